@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/fastrq/fastrq-embedded/queue"
+)
+
+// yields reports whether the running call must leave n to an older waiter.
+func (tx *Tx) yields(n need) bool {
+	return tx.db.waiters.count > 0 && tx.db.waiters.yields(tx.keys.Find(tx.index, n.key), n)
+}
+
+func (s *store[T]) element(from queue.Source) need { return need{key: from.Key, kind: s.ops.kind} }
+
+func (s *store[T]) room(to queue.Target, n int) need {
+	return need{key: to.Key, kind: s.ops.kind, cap: to.Limit.Len, room: n}
+}
+
+func (s *store[T]) PopWait(ctx context.Context, from []queue.Source) (index int, value T, err error) {
+	if len(from) == 0 {
+		return 0, value, invalid("no key to pop from")
+	}
+	needs := make([]need, len(from))
+	for i, source := range from {
+		needs[i] = s.element(source)
+	}
+	failed := s.db.await(ctx, func(tx *Tx) []need {
+		for index = range from {
+			if tx.yields(needs[index]) {
+				continue
+			}
+			if value, err = s.ops.pop(tx, from[index]); !errors.Is(err, queue.ErrEmpty) {
+				return nil
+			}
+		}
+		return needs
+	})
+	return index, value, cmp.Or(failed, err)
+}
+
+func (s *store[T]) PushWait(ctx context.Context, to queue.Target, values []T) (pushed queue.Pushed[T], err error) {
+	if to.Limit.Policy != queue.Refuse {
+		return s.Push(ctx, to, queue.Always, values)
+	}
+	// What can never succeed should not wait for its turn to fail.
+	if err := cmp.Or(to.Limit.Validate(), s.ops.check(values...)); err != nil {
+		return pushed, err
+	}
+	if len(values) > to.Limit.Len {
+		return pushed, queue.ErrNoRoom
+	}
+	room := s.room(to, max(len(values), 1))
+	failed := s.db.await(ctx, func(tx *Tx) []need {
+		if !tx.yields(room) {
+			if pushed, err = s.ops.push(tx, to, queue.Always, values...); !errors.Is(err, queue.ErrFull) {
+				return nil
+			}
+		}
+		return []need{room}
+	})
+	return pushed, cmp.Or(failed, err)
+}
+
+func (s *store[T]) MoveWait(ctx context.Context, from queue.Source, to queue.Target) (moved queue.Moved[T], err error) {
+	element, room := s.element(from), s.room(to, 1)
+	if from.Key == to.Key {
+		room.room = 0
+	}
+	failed := s.db.await(ctx, func(tx *Tx) []need {
+		_, err = tx.source(from, s.ops.kind)
+		switch {
+		case errors.Is(err, queue.ErrEmpty), err == nil && tx.yields(element):
+			return []need{element}
+		case err != nil:
+			return nil
+		case to.Limit.Policy == queue.Refuse && room.room > 0 && tx.yields(room):
+			return []need{room}
+		}
+		if moved, err = s.ops.move(tx, from, to); errors.Is(err, queue.ErrFull) {
+			return []need{room}
+		}
+		return nil
+	})
+	return moved, cmp.Or(failed, err)
+}

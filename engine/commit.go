@@ -1,0 +1,252 @@
+package engine
+
+import (
+	"cmp"
+	"runtime"
+	"time"
+
+	"github.com/fastrq/fastrq-embedded/internal/keyspace"
+)
+
+const (
+	// With SyncEvery, a commit starts early at hurryBytes of effects, and callers
+	// wait for it at maxUnsyncedBytes.
+	hurryBytes       = 1 << 20
+	maxUnsyncedBytes = 8 << 20
+	// idleCheckpoint is how long after the last commit the journal is folded into
+	// a checkpoint anyway, to give back disk and memory.
+	idleCheckpoint = 5 * time.Second
+)
+
+// A commit is a write to storage that callers can wait for.
+type commit struct {
+	done chan struct{}
+	err  error
+}
+
+func newCommit() *commit { return &commit{done: make(chan struct{})} }
+
+func (c *commit) finish(err error) {
+	c.err = err
+	close(c.done)
+}
+
+func (c *commit) finished() bool {
+	if c == nil {
+		return true
+	}
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *commit) wait() error {
+	if c == nil {
+		return nil
+	}
+	<-c.done
+	return c.err
+}
+
+// A ticket is what a caller must wait for before it tells the outcome of its turn.
+type ticket struct {
+	commit     *commit // has every effect that the turn made or saw
+	checkpoint *commit // only when the disk has fallen behind
+}
+
+func (t ticket) wait() error {
+	if t == (ticket{}) {
+		return nil
+	}
+	_ = t.checkpoint.wait() // the call itself depends only on its commit
+	return t.commit.wait()
+}
+
+// A committer moves effects from the loop to storage, on a goroutine of its own
+// so that the loop never waits for the disk.
+type committer struct {
+	db      *DB
+	storage Storage
+	config  Config
+
+	// These belong to whoever is the writer.
+	latest     *commit
+	collecting bool    // latest has yet to be taken
+	hurried    bool    // and should be taken at once
+	overdue    *commit // the running checkpoint, if the journal has outrun it
+
+	wake, hurry, closing chan struct{}
+	stopped              *commit
+
+	// These belong to run.
+	buffer       []byte
+	journalBytes int // since the last checkpoint began
+	checkpointAt int // the journalBytes that start the next
+	checkpoint   *commit
+	written      int // by checkpoint, once it has finished
+	err          error
+}
+
+func newCommitter(db *DB, storage Storage, config Config, journalBytes int) *committer {
+	return &committer{
+		db: db, storage: storage, config: config,
+		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), closing: make(chan struct{}),
+		stopped:      newCommit(),
+		journalBytes: journalBytes, checkpointAt: config.CheckpointBytes,
+	}
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// ticket is called by the writer at the end of its turn.
+func (c *committer) ticket() ticket {
+	unsaved := c.db.keys.Unsaved()
+	if unsaved > 0 && !c.collecting {
+		c.latest, c.collecting = newCommit(), true
+		signal(c.wake)
+	}
+	if c.config.SyncEvery > 0 {
+		if unsaved >= hurryBytes {
+			c.hasten()
+		}
+		if unsaved < maxUnsyncedBytes {
+			return ticket{checkpoint: c.overdue}
+		}
+	}
+	return ticket{c.latest, c.overdue}
+}
+
+// hasten is called by the writer. It returns the commit that has every effect up
+// to the last turn, and has it start without delay.
+func (c *committer) hasten() *commit {
+	if c.collecting && !c.hurried {
+		c.hurried = true
+		signal(c.hurry)
+	}
+	return c.latest
+}
+
+// close commits what is left and closes the storage.
+func (c *committer) close() error {
+	close(c.closing)
+	return c.stopped.wait()
+}
+
+func (c *committer) run() {
+	timer := time.NewTimer(idleCheckpoint)
+	defer timer.Stop()
+	for {
+		select {
+		case <-c.wake:
+			c.gather(timer)
+			c.commit(false)
+			timer.Reset(idleCheckpoint)
+		case <-timer.C:
+			if c.commit(true); c.journalBytes > 0 && c.err == nil {
+				timer.Reset(idleCheckpoint)
+			}
+		case <-c.closing:
+			c.awaitCheckpoint()
+			c.commit(true)
+			c.awaitCheckpoint()
+			c.stopped.finish(cmp.Or(c.err, c.storage.Close()))
+			return
+		}
+	}
+}
+
+// gather gives more effects the time to join a commit.
+func (c *committer) gather(timer *time.Timer) {
+	if c.config.SyncEvery == 0 {
+		runtime.Gosched() // callers that the last commit woke are about to write again
+		return
+	}
+	timer.Reset(c.config.SyncEvery)
+	select {
+	case <-timer.C:
+	case <-c.hurry:
+	case <-c.closing:
+	}
+}
+
+// commit appends the effects so far to the journal, and starts a checkpoint if
+// one is due, or if early is set and there is anything to fold.
+func (c *committer) commit(early bool) {
+	if c.checkpoint.finished() {
+		c.awaitCheckpoint()
+	}
+	var taken *commit
+	var snapshot *keyspace.Checkpoint
+	c.db.exclusively(func() {
+		if c.collecting {
+			taken, c.collecting, c.hurried = c.latest, false, false
+		}
+		c.buffer = c.db.keys.TakeEffects(c.buffer)
+		c.journalBytes += len(c.buffer)
+		c.overdue = nil
+		switch {
+		case c.checkpoint != nil:
+			if c.journalBytes >= 2*c.checkpointAt {
+				c.overdue = c.checkpoint
+			}
+		case c.err == nil && (c.journalBytes >= c.checkpointAt || early && c.journalBytes > 0):
+			snapshot = c.db.keys.Checkpoint()
+			c.db.keys.Settle()
+		}
+	})
+
+	if taken != nil {
+		if c.err == nil {
+			c.check(c.storage.Append(c.buffer))
+		}
+		taken.finish(c.err)
+	}
+	if early || cap(c.buffer) > 2*maxUnsyncedBytes {
+		c.buffer = nil
+	}
+	if snapshot != nil && c.err == nil {
+		c.startCheckpoint(snapshot)
+	}
+}
+
+func (c *committer) check(err error) {
+	if err != nil {
+		c.err = c.db.fail(err)
+	}
+}
+
+func (c *committer) startCheckpoint(snapshot *keyspace.Checkpoint) {
+	sink, err := c.storage.Checkpoint()
+	if c.check(err); err != nil {
+		return
+	}
+	running := newCommit()
+	c.checkpoint, c.journalBytes = running, 0
+	go func() {
+		c.written = snapshot.Write(sink)
+		err := sink.Commit()
+		if err != nil {
+			err = c.db.fail(err)
+		}
+		running.finish(err)
+	}()
+}
+
+func (c *committer) awaitCheckpoint() {
+	if c.checkpoint == nil {
+		return
+	}
+	c.err = cmp.Or(c.err, c.checkpoint.wait())
+	c.checkpoint = nil
+	// Small changes to many keys make large checkpoints. Spacing them by their
+	// size keeps what is written within a few times the journal.
+	c.checkpointAt = max(c.config.CheckpointBytes, c.written/2)
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fastrq/fastrq-embedded/internal/keyspace"
+	"github.com/fastrq/fastrq-embedded/queue"
+)
+
+var (
+	// ErrNoKey means that an operation needs a key that does not exist.
+	ErrNoKey = errors.New("no such key")
+	// ErrOutOfRange means that a list has no element at an index.
+	ErrOutOfRange = errors.New("index out of range")
+	// ErrTxDone means that a Tx was used after its function had returned.
+	ErrTxDone = errors.New("transaction is over")
+)
+
+// A Tx has every operation of the engine, each written once: the handles call
+// these same methods. Those named after a Redis command do what it does. A
+// method that returns an error has changed nothing.
+//
+// A Tx is valid only within the function that it was passed to. It keeps none
+// of its arguments.
+type Tx struct {
+	db    *DB
+	keys  *keyspace.Keyspace // nil once the Tx is over
+	index int                // of the selected database
+}
+
+// atomically runs fn, and undoes its changes unless it returns nil.
+func (tx *Tx) atomically(fn func() error) error {
+	savepoint, kept := tx.keys.Begin(), false
+	defer func() {
+		if kept {
+			tx.keys.Commit()
+		} else {
+			tx.keys.Rollback(savepoint)
+		}
+	}()
+	err := fn()
+	kept = err == nil
+	return err
+}
+
+// find returns the entry for a key of any kind. It is nil or vacant if the key
+// does not exist.
+func (tx *Tx) find(key string) (*keyspace.Entry, error) {
+	if tx.keys == nil {
+		return nil, ErrTxDone
+	}
+	return tx.keys.Find(tx.index, key), nil
+}
+
+// read is find for a key that, if it exists, must be of the given kind.
+func (tx *Tx) read(key string, kind keyspace.Kind) (*keyspace.Entry, error) {
+	if tx.keys == nil {
+		return nil, ErrTxDone
+	}
+	e := tx.keys.Find(tx.index, key)
+	if e.Kind() != kind && e.Exists() {
+		return nil, wrongType(e, kind)
+	}
+	return e, nil
+}
+
+// write is read for a key that may be about to be created: the entry is never nil.
+func (tx *Tx) write(key string, kind keyspace.Kind) (*keyspace.Entry, error) {
+	e, err := tx.read(key, kind)
+	if e == nil && err == nil {
+		return tx.ensure(tx.index, key)
+	}
+	return e, err
+}
+
+func (tx *Tx) ensure(index int, key string) (*keyspace.Entry, error) {
+	if len(key) > queue.MaxKeySize {
+		return nil, tooLarge("key", len(key), queue.MaxKeySize)
+	}
+	return tx.keys.Ensure(index, key), nil
+}
+
+func wrongType(e *keyspace.Entry, want keyspace.Kind) error {
+	return fmt.Errorf("%w: %.64q is a %s, not a %s", queue.ErrWrongType, e.Name(), e.Kind(), want)
+}
+
+func tooLarge(what string, size, limit int) error {
+	return fmt.Errorf("%s of %d bytes is %w: the limit is %d", what, size, queue.ErrTooLarge, limit)
+}
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", queue.ErrInvalid, fmt.Sprintf(format, args...))
+}
+
+func checkValues(values ...string) error {
+	for _, value := range values {
+		if len(value) > queue.MaxValueSize {
+			return tooLarge("value", len(value), queue.MaxValueSize)
+		}
+	}
+	return nil
+}
+
+func checkEnd(end queue.End) error {
+	if end > queue.Back {
+		return invalid("unknown end %d", end)
+	}
+	return nil
+}
+
+func checkCount(n int) error {
+	if n < 0 {
+		return invalid("a count must not be negative, not %d", n)
+	}
+	return nil
+}
+
+// clamp turns Redis's inclusive indexes, negative from the back, into the first
+// index and the number of the elements that they cover.
+func clamp(start, stop, length int) (first, n int) {
+	if start < 0 {
+		start = max(start+length, 0)
+	}
+	if stop < 0 {
+		stop += length
+	}
+	if stop = min(stop, length-1); start > stop {
+		return 0, 0
+	}
+	return start, stop - start + 1
+}

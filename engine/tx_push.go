@@ -1,0 +1,223 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/fastrq/fastrq-embedded/internal/keyspace"
+	"github.com/fastrq/fastrq-embedded/list"
+	"github.com/fastrq/fastrq-embedded/queue"
+	"github.com/fastrq/fastrq-embedded/zset"
+)
+
+// This file has fastrq's rules for a push, which are the same for both kinds of
+// key: test the key, test the cap, insert one by one, then evict.
+
+// target returns the entry that a push to to would write.
+func (tx *Tx) target(to queue.Target, kind keyspace.Kind) (*keyspace.Entry, error) {
+	if err := checkEnd(to.End); err != nil {
+		return nil, err
+	}
+	if err := to.Limit.Validate(); err != nil {
+		return nil, err
+	}
+	return tx.write(to.Key, kind)
+}
+
+// source returns the entry that has an element to pop, or queue.ErrEmpty.
+func (tx *Tx) source(from queue.Source, kind keyspace.Kind) (*keyspace.Entry, error) {
+	if err := checkEnd(from.End); err != nil {
+		return nil, err
+	}
+	e, err := tx.read(from.Key, kind)
+	if err == nil && !e.Exists() {
+		err = queue.ErrEmpty
+	}
+	return e, err
+}
+
+// sourceOf is source for up to n elements. It returns how many there are to pop.
+func (tx *Tx) sourceOf(n int, from queue.Source, kind keyspace.Kind) (*keyspace.Entry, int, error) {
+	if err := checkCount(n); err != nil {
+		return nil, 0, err
+	}
+	e, err := tx.source(from, kind)
+	if err == queue.ErrEmpty { //nolint:errorlint // source returns it bare
+		err = nil
+	}
+	return e, min(n, e.Len()), err
+}
+
+// admit reports whether offered values may be pushed to a key of the given length.
+func admit(length, offered int, cond queue.Cond, limit queue.Limit) (bool, error) {
+	switch {
+	case cond > queue.KeyMissing:
+		return false, invalid("unknown condition %d", cond)
+	case cond == queue.KeyExists && length == 0, cond == queue.KeyMissing && length > 0:
+		return false, nil
+	case limit.Policy != queue.Refuse:
+		return true, nil
+	case length >= limit.Len:
+		return false, queue.ErrFull
+	case offered > limit.Len-length:
+		return false, queue.ErrNoRoom
+	}
+	return true, nil
+}
+
+// excess returns how many elements of e an overflow must evict.
+func excess(e *keyspace.Entry, limit queue.Limit) int {
+	if limit.Policy != queue.Evict {
+		return 0
+	}
+	return max(e.Len()-limit.Len, 0)
+}
+
+// Push adds values to a list under a condition and a limit, as
+// [queue.Queue.PushIf] does.
+func (tx *Tx) Push(to queue.Target, cond queue.Cond, values ...string) (queue.Pushed[string], error) {
+	if err := checkValues(values...); err != nil {
+		return queue.Pushed[string]{}, err
+	}
+	e, err := tx.target(to, keyspace.List)
+	if err != nil {
+		return queue.Pushed[string]{}, err
+	}
+	length := e.List().Len()
+	if ok, err := admit(length, len(values), cond, to.Limit); !ok {
+		return queue.Pushed[string]{Len: length}, err
+	}
+	if cond == queue.Absent {
+		values = absent(e.List(), values)
+	}
+	for _, value := range values {
+		tx.keys.Push(e, list.End(to.End), value)
+	}
+	evicted := tx.evict(e, to)
+	return queue.Pushed[string]{Len: length + len(values) - len(evicted), Accepted: len(values) > 0, Evicted: evicted}, nil
+}
+
+// absent returns the values that are not in l, each once.
+func absent(l *list.List, values []string) (missing []string) {
+	seen := map[string]bool{}
+	for j, i := range indexOf(l, values) {
+		if i < 0 && !seen[values[j]] {
+			seen[values[j]] = true
+			missing = append(missing, values[j])
+		}
+	}
+	return missing
+}
+
+func (tx *Tx) evict(e *keyspace.Entry, to queue.Target) []string {
+	if n := excess(e, to.Limit); n > 0 {
+		return tx.take(e, to.End.Opposite(), n)
+	}
+	return nil
+}
+
+// ZPush adds items to a sorted set under a condition and a limit, as
+// [queue.Priority.PushIf] does.
+func (tx *Tx) ZPush(to queue.Target, cond queue.Cond, items ...queue.Item) (queue.Pushed[queue.Item], error) {
+	if err := checkItems(items...); err != nil {
+		return queue.Pushed[queue.Item]{}, err
+	}
+	e, err := tx.target(to, keyspace.SortedSet)
+	if err != nil {
+		return queue.Pushed[queue.Item]{}, err
+	}
+	if ok, err := admit(e.Len(), len(items), cond, to.Limit); !ok {
+		return queue.Pushed[queue.Item]{Len: e.Len()}, err
+	}
+	if cond == queue.Absent {
+		return tx.zpushAbsent(e, to, items), nil
+	}
+	for _, item := range items {
+		tx.put(e, item)
+	}
+	evicted := tx.zevict(e, to)
+	return queue.Pushed[queue.Item]{Len: e.Len(), Accepted: len(items) > 0, Evicted: evicted}, nil
+}
+
+func (tx *Tx) zpushAbsent(e *keyspace.Entry, to queue.Target, items []queue.Item) queue.Pushed[queue.Item] {
+	isNew := map[string]bool{} // has every value offered
+	accepted := 0
+	for _, item := range items {
+		_, inside := e.SortedSet().Score(item.Value)
+		if !inside {
+			tx.put(e, item)
+			accepted++
+		}
+		isNew[item.Value] = isNew[item.Value] || !inside
+	}
+	evicted := slices.DeleteFunc(tx.zevict(e, to), func(item queue.Item) bool {
+		wasNew, offered := isNew[item.Value]
+		if wasNew {
+			accepted--
+		}
+		return offered
+	})
+	return queue.Pushed[queue.Item]{Len: e.Len(), Accepted: accepted > 0, Evicted: evicted}
+}
+
+func (tx *Tx) zevict(e *keyspace.Entry, to queue.Target) []queue.Item {
+	n := excess(e, to.Limit)
+	if n == 0 {
+		return nil
+	}
+	evicted := collect(e.SortedSet().Ascend(to.Limit.Len), n)
+	tx.keys.RemoveRanks(e, to.Limit.Len, n)
+	return evicted
+}
+
+func (tx *Tx) put(e *keyspace.Entry, item queue.Item) (added bool) {
+	if item.Score == 0 {
+		item.Score = 0 // -0 equals 0, and must not be told apart
+	}
+	return tx.keys.Put(e, zset.Item(item))
+}
+
+// route returns the two entries of a move that can go ahead.
+func (tx *Tx) route(from queue.Source, to queue.Target, kind keyspace.Kind) (src, dst *keyspace.Entry, err error) {
+	if src, err = tx.source(from, kind); err != nil {
+		return nil, nil, err
+	}
+	if dst, err = tx.target(to, kind); err != nil {
+		return nil, nil, err
+	}
+	length := dst.Len()
+	if src == dst {
+		length--
+	}
+	_, err = admit(length, 1, queue.Always, to.Limit)
+	return src, dst, err
+}
+
+// Move pops an element from one list and pushes it to another, or the same, as
+// [queue.Queue.Move] does.
+func (tx *Tx) Move(from queue.Source, to queue.Target) (queue.Moved[string], error) {
+	src, dst, err := tx.route(from, to, keyspace.List)
+	if err != nil {
+		return queue.Moved[string]{}, err
+	}
+	// Pushing first keeps a list of one alive, with its deadline, as it rotates.
+	value := string(src.List().Peek(list.End(from.End)))
+	tx.keys.Push(dst, list.End(to.End), value)
+	tx.keys.Drop(src, list.End(from.End), 1)
+	return queue.Moved[string]{Value: value, Evicted: tx.evict(dst, to)}, nil
+}
+
+// ZMove pops an item from one sorted set and pushes it to another, as
+// [queue.Priority.Move] does.
+func (tx *Tx) ZMove(from queue.Source, to queue.Target) (queue.Moved[queue.Item], error) {
+	src, dst, err := tx.route(from, to, keyspace.SortedSet)
+	if err != nil {
+		return queue.Moved[queue.Item]{}, err
+	}
+	rank := int(from.End) * (src.Len() - 1)
+	item := queue.Item(src.SortedSet().At(rank))
+	if src != dst {
+		tx.put(dst, item)
+		tx.keys.RemoveRanks(src, rank, 1)
+	}
+	return queue.Moved[queue.Item]{Value: item, Evicted: tx.zevict(dst, to)}, nil
+}

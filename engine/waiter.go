@@ -1,0 +1,242 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fastrq/fastrq-embedded/internal/keyspace"
+)
+
+// A need is what a blocked call waits for on one key: an element, or room for
+// some under a cap.
+type need struct {
+	key       string
+	kind      keyspace.Kind
+	cap, room int // zero to wait for an element
+}
+
+func (n need) metBy(e *keyspace.Entry) bool {
+	if n.cap == 0 {
+		return e.Kind() == n.kind
+	}
+	return e.Kind() != n.kind || e.Len()+n.room <= n.cap
+}
+
+// An attempt tries a call. It returns nothing if the call is over, and otherwise
+// the needs of which any one is worth another attempt.
+type attempt func(*Tx) []need
+
+// A waiter is a blocked call.
+type waiter struct {
+	attempt attempt
+	index   int      // of the database
+	arrival uint64   // older waiters have lower numbers
+	places  []*place // one for each need; none once the wait is over
+
+	done   chan struct{}
+	ticket ticket
+	err    error
+}
+
+// A line is the waiters with like needs on one key, oldest first. Each kind and
+// cap has its own, so that only the head of a line is ever worth trying.
+type line struct {
+	entry      *keyspace.Entry
+	head, tail *place
+}
+
+type place struct {
+	need
+	waiter     *waiter
+	line       *line
+	prev, next *place
+}
+
+// waiters holds every blocked call.
+type waiters struct {
+	count    int
+	arrivals uint64
+	lines    map[*keyspace.Entry][]*line
+	serving  *waiter   // the one whose attempt is running, if any
+	served   []*waiter // to be woken when the turn ends
+}
+
+// await makes the attempt, and again each time one of its needs is met, until it
+// succeeds or ctx ends.
+func (db *DB) await(ctx context.Context, try attempt) error {
+	w, err := call(ctx, db, func(tx *Tx) (*waiter, error) {
+		if needs := try(tx); len(needs) > 0 {
+			return tx.block(try, needs), nil
+		}
+		return nil, nil
+	})
+	if err != nil || w == nil {
+		return err // an engine that fails lets go of its waiters
+	}
+	return db.wait(ctx, w)
+}
+
+// block makes a waiter of a call whose first attempt has returned needs.
+func (tx *Tx) block(try attempt, needs []need) *waiter {
+	ws := &tx.db.waiters
+	ws.arrivals++
+	w := &waiter{attempt: try, index: tx.index, arrival: ws.arrivals, done: make(chan struct{})}
+	tx.db.link(w, needs)
+	return w
+}
+
+// wait returns when w has been served, or has been withdrawn because ctx ended.
+func (db *DB) wait(ctx context.Context, w *waiter) error {
+	select {
+	case <-w.done:
+	case <-ctx.Done():
+		// The writer decides between delivery and cancellation.
+		db.exclusively(func() {
+			if db.err == nil && len(w.places) > 0 {
+				for _, p := range w.places {
+					db.keys.Wake(p.line.entry) // the next in line may need less
+				}
+				db.unlink(w)
+				w.err = ctx.Err()
+				db.settle()
+			}
+		})
+	}
+	if w.err != nil {
+		return w.err
+	}
+	return w.ticket.wait()
+}
+
+func (ws *waiters) line(e *keyspace.Entry, n need) *line {
+	for _, l := range ws.lines[e] {
+		if l.head.kind == n.kind && l.head.cap == n.cap {
+			return l
+		}
+	}
+	return nil
+}
+
+// yields reports whether the running call must leave n, on e, to an older waiter.
+func (ws *waiters) yields(e *keyspace.Entry, n need) bool {
+	if ws.count == 0 {
+		return false
+	}
+	l := ws.line(e, n)
+	return l != nil && (ws.serving == nil || l.head.waiter.arrival < ws.serving.arrival)
+}
+
+func (db *DB) link(w *waiter, needs []need) {
+	ws := &db.waiters
+	if ws.lines == nil {
+		ws.lines = map[*keyspace.Entry][]*line{}
+	}
+	ws.count++
+	for _, n := range needs {
+		e := db.keys.Ensure(w.index, n.key)
+		l := ws.line(e, n)
+		if l == nil {
+			l = &line{entry: e}
+			ws.lines[e] = append(ws.lines[e], l)
+			db.keys.Pin(e)
+		}
+		p := &place{need: n, waiter: w, line: l}
+		l.insert(p)
+		w.places = append(w.places, p)
+	}
+}
+
+func (db *DB) unlink(w *waiter) {
+	ws := &db.waiters
+	for _, p := range w.places {
+		if l := p.line; l.remove(p) {
+			if ws.lines[l.entry] = slices.DeleteFunc(ws.lines[l.entry], func(other *line) bool { return other == l }); len(ws.lines[l.entry]) == 0 {
+				delete(ws.lines, l.entry)
+			}
+			db.keys.Unpin(l.entry)
+		}
+	}
+	w.places = w.places[:0]
+	ws.count--
+}
+
+// insert puts p in its place by age. That is the tail, unless a move that had an
+// element to wait for now needs room, or the reverse.
+func (l *line) insert(p *place) {
+	for p.prev = l.tail; p.prev != nil && p.prev.waiter.arrival > p.waiter.arrival; {
+		p.next, p.prev = p.prev, p.prev.prev
+	}
+	*l.after(p.prev), *l.before(p.next) = p, p
+}
+
+// remove takes p out, and reports whether that empties the line.
+func (l *line) remove(p *place) bool {
+	*l.after(p.prev), *l.before(p.next) = p.next, p.prev
+	return l.head == nil
+}
+
+func (l *line) after(p *place) **place {
+	if p == nil {
+		return &l.head
+	}
+	return &p.next
+}
+
+func (l *line) before(p *place) **place {
+	if p == nil {
+		return &l.tail
+	}
+	return &p.prev
+}
+
+// serveWaiters gives the waiters on each changed key their attempts, oldest
+// first, for as long as any of them has its need met.
+func (db *DB) serveWaiters() {
+	ws := &db.waiters
+	for e := db.keys.NextChanged(); e != nil; e = db.keys.NextChanged() {
+		for ws.serving = ws.oldestReady(e); ws.serving != nil; ws.serving = ws.oldestReady(e) {
+			w := ws.serving
+			db.unlink(w)
+			db.tx.index = w.index
+			if needs := w.attempt(&db.tx); len(needs) > 0 {
+				db.link(w, needs)
+			} else {
+				ws.served = append(ws.served, w)
+			}
+		}
+	}
+	db.tx.index = 0
+}
+
+func (ws *waiters) oldestReady(e *keyspace.Entry) (oldest *waiter) {
+	for _, l := range ws.lines[e] {
+		if w := l.head.waiter; l.head.metBy(e) && (oldest == nil || w.arrival < oldest.arrival) {
+			oldest = w
+		}
+	}
+	return oldest
+}
+
+// release wakes the waiters that were served in the turn that has the ticket t.
+func (ws *waiters) release(t ticket) {
+	for _, w := range ws.served {
+		w.ticket = t
+		close(w.done)
+	}
+	clear(ws.served)
+	ws.served = ws.served[:0]
+}
+
+func (ws *waiters) failAll(err error) {
+	for _, lines := range ws.lines {
+		for _, l := range lines {
+			for p := l.head; p != nil; p = p.next {
+				if w := p.waiter; w.err == nil {
+					w.err = err
+					close(w.done)
+				}
+			}
+		}
+	}
+	*ws = waiters{}
+}

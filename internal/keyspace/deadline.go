@@ -1,0 +1,83 @@
+package keyspace
+
+import (
+	"container/heap"
+	"encoding/binary"
+	"math"
+)
+
+// Deadline returns when the key expires, in Unix milliseconds, or zero.
+func (e *Entry) Deadline() int64 { return e.deadline }
+
+// SetDeadline sets the deadline of a key that exists. Zero removes it.
+func (ks *Keyspace) SetDeadline(e *Entry, deadline int64) {
+	if ks.record(e, opDeadline) {
+		ks.effects = binary.AppendUvarint(ks.effects, uint64(deadline))
+	}
+	ks.schedule(e, deadline)
+}
+
+func replayDeadline(ks *Keyspace, e *Entry, d *decoder) {
+	if deadline := d.uint(math.MaxInt64); d.require(e.Exists()) {
+		ks.SetDeadline(e, int64(deadline))
+	}
+}
+
+func (ks *Keyspace) schedule(e *Entry, deadline int64) {
+	old := e.deadline
+	if old == deadline {
+		return
+	}
+	e.deadline = deadline
+	switch {
+	case old == 0:
+		heap.Push(&ks.deadlines, e)
+		ks.databases[e.db].expiring++
+	case deadline == 0:
+		heap.Remove(&ks.deadlines, int(e.heapAt))
+		ks.databases[e.db].expiring--
+	default:
+		heap.Fix(&ks.deadlines, int(e.heapAt))
+	}
+	if ks.undoing() {
+		ks.onUndo(func() { ks.schedule(e, old) })
+	}
+}
+
+// NextDeadline returns the earliest deadline, or zero if no key has one.
+func (ks *Keyspace) NextDeadline() int64 {
+	if len(ks.deadlines) == 0 {
+		return 0
+	}
+	return ks.deadlines[0].deadline
+}
+
+// Expire deletes up to limit keys whose deadlines have passed.
+func (ks *Keyspace) Expire(limit int) {
+	for ; limit > 0 && len(ks.deadlines) > 0 && ks.deadlines[0].deadline <= ks.Now(); limit-- {
+		ks.Delete(ks.deadlines[0])
+	}
+}
+
+// A deadlineHeap holds the entries that have deadlines, the earliest first.
+type deadlineHeap []*Entry
+
+func (h *deadlineHeap) Len() int           { return len(*h) }
+func (h *deadlineHeap) Less(i, j int) bool { return (*h)[i].deadline < (*h)[j].deadline }
+
+func (h *deadlineHeap) Swap(i, j int) {
+	s := *h
+	s[i], s[j] = s[j], s[i]
+	s[i].heapAt, s[j].heapAt = int32(i), int32(j)
+}
+
+func (h *deadlineHeap) Push(x any) {
+	e := x.(*Entry)
+	e.heapAt = int32(len(*h))
+	*h = append(*h, e)
+}
+
+func (h *deadlineHeap) Pop() any {
+	*h = withoutLast(*h)
+	return nil
+}

@@ -1,0 +1,40 @@
+package keyspace
+
+// An undoLog holds the inverse of each change since the outermost savepoint.
+type undoLog struct {
+	savepoints int
+	inverses   []func()
+}
+
+func (u *undoLog) undoing() bool         { return u.savepoints > 0 }
+func (u *undoLog) onUndo(inverse func()) { u.inverses = append(u.inverses, inverse) }
+
+// A Savepoint is a state that the keyspace can go back to.
+type Savepoint struct{ inverses, effects int }
+
+// Begin opens a savepoint, which must be closed by Commit or Rollback before
+// Settle. Savepoints nest.
+func (ks *Keyspace) Begin() Savepoint {
+	ks.savepoints++
+	return Savepoint{len(ks.inverses), len(ks.effects)}
+}
+
+// Commit closes the innermost savepoint and keeps its changes.
+func (ks *Keyspace) Commit() {
+	if ks.savepoints--; ks.savepoints == 0 {
+		ks.inverses = emptied(ks.inverses)
+	}
+}
+
+// Rollback closes sp, the innermost savepoint, and undoes its changes.
+func (ks *Keyspace) Rollback(sp Savepoint) {
+	open := ks.savepoints
+	ks.savepoints = 0 // inverses have no inverses
+	for i := len(ks.inverses) - 1; i >= sp.inverses; i-- {
+		ks.inverses[i]()
+		ks.inverses[i] = nil
+	}
+	ks.inverses, ks.savepoints = ks.inverses[:sp.inverses], open
+	ks.effects, ks.selected = ks.effects[:sp.effects], nil
+	ks.Commit()
+}

@@ -1,0 +1,127 @@
+package keyspace
+
+// A Kind is a type of value. The numbers are part of the stored format.
+type Kind uint8
+
+// The kinds of value. None is that of a key that does not exist.
+const (
+	None Kind = iota
+	List
+	SortedSet
+	kindCount
+)
+
+// A value is what a key holds. A kind of value lives in one file, with its
+// primitives, and has a row in kinds and rows in replayers.
+type value interface {
+	Len() int
+	clone() value
+	// save hands the parts that storage lacks to c, without copying much.
+	save(c *Checkpoint) saved
+	// load reads what save described into this empty value, which e holds.
+	load(ks *Keyspace, e *Entry, header *decoder, from Source) ([]span, error)
+	// reset makes an emptied value as good as new, if it is worth keeping.
+	reset() (keep bool)
+}
+
+var kinds = [kindCount]struct {
+	name string
+	new  func() value
+}{
+	None:      {name: "none"},
+	List:      {"list", newListValue},
+	SortedSet: {"zset", newSortedValue},
+}
+
+// String returns the name that Redis's TYPE gives the kind.
+func (k Kind) String() string { return kinds[k].name }
+
+const maxSpares = 16
+
+// create gives the vacant entry e an empty value.
+func (ks *Keyspace) create(e *Entry, kind Kind) {
+	spares := ks.spares[kind]
+	if n := len(spares) - 1; n >= 0 {
+		ks.attach(e, kind, spares[n])
+		spares[n], ks.spares[kind] = nil, spares[:n]
+		return
+	}
+	ks.attach(e, kind, kinds[kind].new())
+}
+
+// vacate removes e's value, which has just lost its last element.
+func (ks *Keyspace) vacate(e *Entry) {
+	v, kind := e.value, e.kind
+	ks.detach(e)
+	if !ks.undoing() && len(ks.spares[kind]) < maxSpares && v.reset() {
+		ks.spares[kind] = append(ks.spares[kind], v)
+	}
+}
+
+func (ks *Keyspace) attach(e *Entry, kind Kind, v value) {
+	d := &ks.databases[e.db]
+	e.kind, e.value, e.liveAt = kind, v, int32(len(d.live))
+	d.live = append(d.live, e)
+	if ks.undoing() {
+		ks.onUndo(func() { ks.detach(e) })
+	}
+}
+
+func (ks *Keyspace) detach(e *Entry) {
+	if e.deadline != 0 {
+		ks.schedule(e, 0)
+	}
+	if ks.undoing() {
+		kind, v := e.kind, e.value
+		ks.onUndo(func() { ks.attach(e, kind, v) })
+	}
+	d := &ks.databases[e.db]
+	last := d.live[len(d.live)-1]
+	d.live[e.liveAt], last.liveAt = last, e.liveAt
+	d.live = withoutLast(d.live)
+	e.kind, e.value = None, nil
+	ks.noteVacant(e)
+}
+
+// Delete removes a key that exists.
+func (ks *Keyspace) Delete(e *Entry) {
+	ks.record(e, opDelete)
+	ks.detach(e)
+}
+
+// Rename moves the value and deadline of a key that exists to a vacant entry.
+func (ks *Keyspace) Rename(from, to *Entry) {
+	kind, v, deadline := from.kind, from.value, from.deadline
+	ks.detach(from)
+	ks.transfer(opRename, from, to, kind, v, deadline)
+}
+
+// Copy gives a vacant entry the value and deadline of a key that exists.
+func (ks *Keyspace) Copy(from, to *Entry) {
+	ks.transfer(opCopy, from, to, from.kind, from.value.clone(), from.deadline)
+}
+
+func (ks *Keyspace) transfer(op opcode, from, to *Entry, kind Kind, v value, deadline int64) {
+	if op == opRename {
+		ks.touch(from)
+	}
+	if ks.record(to, op) {
+		ks.effects = appendKey(ks.effects, from)
+	}
+	ks.attach(to, kind, v)
+	ks.schedule(to, deadline)
+}
+
+func replayDelete(ks *Keyspace, e *Entry, d *decoder) {
+	if d.require(e.Exists()) {
+		ks.Delete(e)
+	}
+}
+
+func replayTransfer(transfer func(ks *Keyspace, from, to *Entry)) replayer {
+	return func(ks *Keyspace, to *Entry, d *decoder) {
+		if from := ks.decodeKey(d); d.require(from.Exists() && !to.Exists()) {
+			transfer(ks, from, to)
+		}
+	}
+}

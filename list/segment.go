@@ -1,0 +1,117 @@
+package list
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+const (
+	// Segments grow with their list, from baseSegment to maxSegment bytes, so
+	// that short lists stay cheap to edit and long ones have few segments.
+	baseSegment = 8 << 10
+	maxSegment  = 64 << 10
+	// An element over largeElement bytes gets a segment of its own, which keeps
+	// the room wasted at the end of a packed segment small.
+	largeElement = 4 << 10
+)
+
+// A segment holds count elements back to back in buf[lo:hi]. An element is its
+// length as a uvarint, its bytes, and the uvarint again with its bytes
+// reversed, so that a segment can be walked from either end.
+type segment struct {
+	buf    []byte
+	id     uint64 // names the stored copy of buf, or is zero
+	lo, hi int32
+	count  int32
+	shared bool // a clone or a snapshot reads buf: copy it before writing
+}
+
+func (s *segment) size() int    { return int(s.hi - s.lo) }
+func (s *segment) data() []byte { return s.buf[s.lo:s.hi] }
+
+// room returns how many bytes can be written in place at end.
+func (s *segment) room(end End) int {
+	switch {
+	case s.shared:
+		return 0
+	case end == Front:
+		return int(s.lo)
+	default:
+		return len(s.buf) - int(s.hi)
+	}
+}
+
+// relocate moves the elements to the far side of buf from end, leaving all free
+// room at end. buf may be the segment's own.
+func (s *segment) relocate(buf []byte, end End) {
+	lo := 0
+	if end == Front {
+		lo = len(buf) - s.size()
+	}
+	hi := lo + copy(buf[lo:], s.data())
+	*s = segment{buf: buf, lo: int32(lo), hi: int32(hi), count: s.count}
+}
+
+// offset returns where the i'th element starts in data().
+func (s *segment) offset(i int) int {
+	data := s.data()
+	if i > int(s.count)/2 {
+		for range int(s.count) - i {
+			_, data = last(data)
+		}
+		return len(data)
+	}
+	for range i {
+		_, data = first(data)
+	}
+	return s.size() - len(data)
+}
+
+// packed returns a segment that holds a copy of count encoded elements.
+func packed(count int, parts ...[]byte) segment {
+	data := slices.Concat(parts...)
+	return segment{buf: data[:cap(data)], hi: int32(len(data)), count: int32(count)}
+}
+
+// allocate returns at least n bytes: all that the allocator hands out for n.
+func allocate(n int) []byte {
+	buf := slices.Grow([]byte(nil), n)
+	return buf[:cap(buf)]
+}
+
+func lengthWidth(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }
+
+func encodedSize(value string) int { return len(value) + 2*lengthWidth(len(value)) }
+
+// encode fills dst, which is encodedSize(value) long.
+func encode(dst []byte, value string) {
+	width := binary.PutUvarint(dst, uint64(len(value)))
+	copy(dst[width:], value)
+	for i := range width {
+		dst[len(dst)-1-i] = dst[i]
+	}
+}
+
+// first splits the first element off data.
+func first(data []byte) (value, rest []byte) {
+	n, width := int(data[0]), 1
+	if n >= 0x80 {
+		var long uint64
+		long, width = binary.Uvarint(data)
+		n = int(long)
+	}
+	return data[width : width+n], data[n+2*width:]
+}
+
+// last splits the last element off data.
+func last(data []byte) (value, rest []byte) {
+	n, width := 0, 0
+	for more := true; more; width++ {
+		b := data[len(data)-1-width]
+		n |= int(b&0x7f) << (7 * width)
+		more = b >= 0x80
+	}
+	end := len(data) - width
+	return data[end-n : end], data[:end-n-width]
+}

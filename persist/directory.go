@@ -1,0 +1,140 @@
+package persist
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/gofrs/flock"
+)
+
+const (
+	formatVersion = 1
+
+	// The marker says that a directory is a store. It is written first, under
+	// another name, and takes its own once the store is complete.
+	markerName    = "FASTRQ"
+	newMarkerName = "FASTRQ.new"
+	markerFormat  = "fastrq-embedded store, format %d\n"
+
+	lockName   = "FASTRQ.lock"
+	pebbleName = "pebble"
+)
+
+// A directory is where a store lives.
+type directory struct {
+	fs   vfs.FS
+	path string
+}
+
+func (d directory) join(name string) string { return d.fs.PathJoin(d.path, name) }
+
+func (d directory) create(name string) (vfs.File, error) {
+	return d.fs.Create(d.join(name), vfs.WriteCategoryUnspecified)
+}
+
+// sync makes the creation, renaming and removal of the directory's files durable.
+func (d directory) sync() error {
+	f, err := d.fs.OpenDir(d.path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(f.Sync(), f.Close())
+}
+
+func (d directory) read(name string) ([]byte, error) {
+	f, err := d.fs.Open(d.join(name))
+	if err != nil {
+		return nil, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(f, data)
+	return data, cmp.Or(err, f.Close())
+}
+
+func (d directory) write(name string, data []byte) error {
+	f, err := d.create(name)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return cmp.Or(err, f.Sync(), f.Close(), d.sync())
+}
+
+// make creates the directory, and any missing parents, durably.
+func (d directory) make() error {
+	if _, err := d.fs.Stat(d.path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := directory{d.fs, d.fs.PathDir(d.path)}
+	if parent.path != d.path {
+		if err := parent.make(); err != nil {
+			return err
+		}
+	}
+	if err := d.fs.MkdirAll(d.path, 0o700); err != nil {
+		return err
+	}
+	return parent.sync()
+}
+
+// inspect reports whether the directory is a store that this version can open.
+// It returns false and no error if one may be created there.
+func (d directory) inspect() (isStore bool, err error) {
+	names, err := d.fs.List(d.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, err
+	case slices.Contains(names, markerName):
+		return true, d.checkMarker()
+	case slices.Contains(names, newMarkerName):
+		return false, nil
+	}
+	for _, name := range names {
+		// File systems and file managers put the last two in empty directories.
+		if name != lockName && name != "lost+found" && name != ".DS_Store" {
+			return false, fmt.Errorf("%w: it has %q, and no %s file", ErrNotStore, name, markerName)
+		}
+	}
+	return false, nil
+}
+
+func (d directory) checkMarker() error {
+	marker, err := d.read(markerName)
+	if err != nil {
+		return err
+	}
+	var version int
+	if _, err := fmt.Sscanf(string(marker), markerFormat, &version); err != nil || version < 1 {
+		return fmt.Errorf("%w: its %s file reads %.64q", ErrNotStore, markerName, marker)
+	}
+	if version > formatVersion {
+		return fmt.Errorf("%w: it is %d, and this version reads up to %d", ErrNewerFormat, version, formatVersion)
+	}
+	return nil
+}
+
+// lockFile takes a flock. Pebble's own lock is not enough: it lets the same
+// process in twice through a symlink, and is lost if anything in the process
+// opens and closes its file.
+func lockFile(path string) (io.Closer, error) {
+	lock := flock.New(path)
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, err
+	}
+	if !locked {
+		return nil, ErrLocked
+	}
+	return lock, nil
+}

@@ -1,0 +1,121 @@
+package persist
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+const (
+	firstJournal  = 1
+	journalPrefix = "journal-"
+
+	// A sync is quicker if the file's size has not changed, so small records are
+	// written over zeros that are laid down padding bytes at a time.
+	padding     = 256 << 10
+	smallRecord = 16 << 10
+)
+
+var zeros [padding]byte
+
+func journalName(number uint64) string { return fmt.Sprintf("%s%08d", journalPrefix, number) }
+
+func journalNumber(name string) (uint64, bool) {
+	digits, ok := strings.CutPrefix(name, journalPrefix)
+	number, err := strconv.ParseUint(digits, 10, 64)
+	return number, ok && err == nil
+}
+
+// A journal is a chain of numbered files of records. Each record is synced before
+// the next is written, and each file but the last is sealed by an empty record.
+// So only the very last record can be torn, and any other flaw is damage.
+type journal struct {
+	dir    directory
+	number uint64
+	file   vfs.File
+	end    int64 // of the records
+	size   int64 // of the file
+	frame  []byte
+}
+
+// recoverJournal visits the records of the files from first on, and returns the
+// journal, ready to append to.
+func recoverJournal(dir directory, first uint64, visit func(record []byte) error) (*journal, error) {
+	for number := first; ; number++ {
+		name := journalName(number)
+		data, err := dir.read(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%w: %s is missing", ErrDamaged, name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		end, sealed, err := readRecords(number, data, visit)
+		if err != nil {
+			return nil, fmt.Errorf("%s, offset %d: %w", name, end, err)
+		}
+		if !sealed {
+			return resumeJournal(dir, number, int64(end), int64(len(data)))
+		}
+	}
+}
+
+func resumeJournal(dir directory, number uint64, end, size int64) (*journal, error) {
+	// A crash in the middle of rotate leaves the next file there, but empty.
+	next, err := dir.fs.Stat(dir.join(journalName(number + 1)))
+	if err == nil && next.Size() > 0 {
+		return nil, fmt.Errorf("%w: %s is cut short at offset %d", ErrDamaged, journalName(number), end)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	file, err := dir.fs.OpenReadWrite(dir.join(journalName(number)), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return nil, err
+	}
+	// After a kill, the last record may be readable but not yet on disk.
+	if err := file.SyncData(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &journal{dir: dir, number: number, file: file, end: end, size: size}, nil
+}
+
+func (j *journal) append(record []byte) error {
+	end := j.end + int64(headerSize+len(record))
+	j.frame = appendHeader(j.frame[:0], j.number, j.end, record)
+	if len(record) <= smallRecord {
+		j.frame, record = append(j.frame, record...), nil
+		if end > j.size && len(j.frame) > headerSize {
+			record = zeros[:]
+		}
+	}
+	if _, err := j.file.WriteAt(j.frame, j.end); err != nil {
+		return err
+	}
+	if len(record) > 0 {
+		if _, err := j.file.WriteAt(record, j.end+int64(len(j.frame))); err != nil {
+			return err
+		}
+	}
+	j.end, j.size = end, max(j.size, j.end+int64(len(j.frame)+len(record)))
+	return j.file.SyncData()
+}
+
+// rotate seals the current file and starts the next.
+func (j *journal) rotate() error {
+	next, err := j.dir.create(journalName(j.number + 1))
+	if err != nil {
+		return err
+	}
+	if err = j.dir.sync(); err == nil {
+		err = j.append(nil)
+	}
+	err = cmp.Or(err, j.file.Close())
+	j.number, j.file, j.end, j.size = j.number+1, next, 0, 0
+	return err
+}

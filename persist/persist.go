@@ -1,0 +1,106 @@
+// Package persist opens an engine whose data lives in a directory.
+//
+//	db, err := persist.Open("data")
+//	if err != nil {
+//		return err
+//	}
+//	defer db.Close()
+//	_, err = queue.New(db, "mail").Push(ctx, "hello") // on disk when it returns
+//
+// Effects go to a journal file, and from time to time into a checkpoint in
+// Pebble. The file docs/storage.md has the guarantees and the format.
+package persist
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/fastrq/fastrq-embedded/engine"
+	"github.com/fastrq/fastrq-embedded/internal/keyspace"
+	"github.com/fastrq/fastrq-embedded/queue"
+)
+
+// The reasons why Open refuses a directory. In each case the data is left as it was.
+var (
+	// ErrLocked means that another engine, in this process or another, has the directory.
+	ErrLocked = errors.New("directory is in use by another engine")
+	// ErrNotStore means that the directory has files, but is not a store.
+	ErrNotStore = errors.New("not a fastrq-embedded store")
+	// ErrNewerFormat means that a later version of this package wrote the store.
+	ErrNewerFormat = errors.New("store has a newer format")
+	// ErrDamaged means that a file of the store is missing, or is not what was written.
+	ErrDamaged = errors.New("store is damaged")
+)
+
+// An Option changes how Open works.
+type Option func(*options) error
+
+type options struct {
+	engine    engine.Config
+	mustExist bool
+	fs        vfs.FS
+	lock      func(path string) (io.Closer, error)
+}
+
+// SyncEvery lets calls return without waiting for the disk. A sync starts at most
+// interval after an effect, or when the previous sync ends. A crash loses the
+// calls that were not yet synced, the latest first and never part of one; Close
+// and [engine.DB.Sync] lose nothing.
+func SyncEvery(interval time.Duration) Option {
+	return func(o *options) error {
+		if interval <= 0 {
+			return fmt.Errorf("%w: SyncEvery needs a positive interval, not %v", queue.ErrInvalid, interval)
+		}
+		o.engine.SyncEvery = interval
+		return nil
+	}
+}
+
+// MustExist has Open fail with ErrNotStore rather than create a store.
+func MustExist() Option {
+	return func(o *options) error {
+		o.mustExist = true
+		return nil
+	}
+}
+
+// Open returns an engine with the data in dir, which it creates if it is missing
+// or empty. By default a call on the engine returns only once its effect, and
+// all that it saw, is synced to disk. Concurrent calls share a sync.
+func Open(dir string, opts ...Option) (*engine.DB, error) {
+	db, err := open(dir, opts)
+	if err != nil {
+		return nil, fmt.Errorf("open %q: %w", dir, diagnose(err))
+	}
+	return db, nil
+}
+
+func open(dir string, opts []Option) (*engine.DB, error) {
+	o := options{fs: vfs.Default, lock: lockFile}
+	for _, opt := range opts {
+		if err := opt(&o); err != nil {
+			return nil, err
+		}
+	}
+	if dir == "" {
+		return nil, fmt.Errorf("%w: no directory given", queue.ErrInvalid)
+	}
+	s, err := openStore(directory{o.fs, dir}, o)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Open(s, o.engine)
+}
+
+// diagnose marks the errors of other packages that mean damage.
+func diagnose(err error) error {
+	if errors.Is(err, keyspace.ErrMalformed) || errors.Is(err, pebble.ErrDBDoesNotExist) || pebble.IsCorruptionError(err) {
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return err
+}
