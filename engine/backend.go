@@ -48,7 +48,7 @@ func (s keyStore) TTL(ctx context.Context, key string) (time.Duration, error) {
 type ops[T any] struct {
 	kind    keyspace.Kind
 	check   func(...T) error
-	push    func(*Tx, queue.Target, queue.Cond, ...T) (queue.Pushed[T], error)
+	push    func(*Tx, *queue.Push[T]) error
 	pop     func(*Tx, queue.Source) (T, error)
 	popN    func(*Tx, queue.Source, int) ([]T, error)
 	move    func(*Tx, queue.Source, queue.Target) (queue.Moved[T], error)
@@ -59,38 +59,33 @@ type ops[T any] struct {
 }
 
 var listOps = ops[string]{
-	keyspace.List, checkValues, (*Tx).Push, (*Tx).Pop, (*Tx).PopN, (*Tx).Move,
+	keyspace.List, checkValues, (*Tx).push, (*Tx).Pop, (*Tx).PopN, (*Tx).Move,
 	(*Tx).LLen, (*Tx).IndexOf, (*Tx).LTrim, (*Tx).LRange,
 }
 
 var sortedSetOps = ops[queue.Item]{
-	keyspace.SortedSet, checkItems, (*Tx).ZPush, (*Tx).ZPop, (*Tx).ZPopN, (*Tx).ZMove,
+	keyspace.SortedSet, checkItems, (*Tx).zpush, (*Tx).ZPop, (*Tx).ZPopN, (*Tx).ZMove,
 	(*Tx).ZCard, (*Tx).ZIndexOf, (*Tx).ZTrim,
 	func(tx *Tx, key string, start, stop int) ([]queue.Item, error) {
 		return tx.ZRange(key, Ranks(start, stop))
 	},
 }
 
-// store is a queue.Store. Its waiting forms are in backend_wait.go.
+// store has what the two kinds of queue.Store share. The waiting forms are in backend_wait.go.
 type store[T any] struct {
 	db  *DB
 	ops *ops[T]
 }
 
-func (s *store[T]) Push(ctx context.Context, to queue.Target, cond queue.Cond, values []T) (queue.Pushed[T], error) {
-	if !s.db.begin(ctx) {
-		return enqueue(ctx, s.db, func(tx *Tx) (queue.Pushed[T], error) { return s.ops.push(tx, to, cond, values...) })
+func (s *store[T]) Push(ctx context.Context, p *queue.Push[T]) error {
+	switch {
+	case p.Wait && p.To.Limit.Policy == queue.Refuse:
+		return s.pushWait(ctx, p)
+	case s.db.begin(ctx):
+		return s.db.finish(s.ops.push(&s.db.tx, p))
 	}
-	pushed, err := s.ops.push(&s.db.tx, to, cond, values...)
-	return pushed, s.db.finish(err)
-}
-
-func (s *store[T]) Pop(ctx context.Context, from queue.Source) (T, error) {
-	if !s.db.begin(ctx) {
-		return enqueue(ctx, s.db, func(tx *Tx) (T, error) { return s.ops.pop(tx, from) })
-	}
-	value, err := s.ops.pop(&s.db.tx, from)
-	return value, s.db.finish(err)
+	_, err := enqueue(ctx, s.db, func(tx *Tx) (struct{}, error) { return struct{}{}, s.ops.push(tx, p) })
+	return err
 }
 
 func (s *store[T]) PopN(ctx context.Context, from queue.Source, n int) ([]T, error) {
@@ -120,11 +115,31 @@ func (s *store[T]) Trim(ctx context.Context, key string, start, stop int) error 
 
 type listStore struct{ store[string] }
 
+func (s *listStore) PushOne(ctx context.Context, to *queue.Target, value string) (int, error) {
+	if !s.db.begin(ctx) {
+		return enqueue(ctx, s.db, func(tx *Tx) (int, error) { return tx.pushOne(to, value) })
+	}
+	length, err := s.db.tx.pushOne(to, value)
+	return length, s.db.finish(err)
+}
+
+func (s *listStore) Pop(ctx context.Context, from queue.Source) (string, error) {
+	if !s.db.begin(ctx) {
+		return enqueue(ctx, s.db, func(tx *Tx) (string, error) { return tx.Pop(from) })
+	}
+	value, err := s.db.tx.Pop(from)
+	return value, s.db.finish(err)
+}
+
 func (s *listStore) Remove(ctx context.Context, key, value string, count int) (int, error) {
 	return call(ctx, s.db, func(tx *Tx) (int, error) { return tx.LRem(key, value, count) })
 }
 
 type sortedSetStore struct{ store[queue.Item] }
+
+func (s *sortedSetStore) Pop(ctx context.Context, from queue.Source) (queue.Item, error) {
+	return call(ctx, s.db, func(tx *Tx) (queue.Item, error) { return tx.ZPop(from) })
+}
 
 func (s *sortedSetStore) Remove(ctx context.Context, key string, values []string) (int, error) {
 	return call(ctx, s.db, func(tx *Tx) (int, error) { return tx.ZRem(key, values...) })

@@ -41,27 +41,25 @@ func (s *store[T]) PopWait(ctx context.Context, from []queue.Source) (index int,
 	return index, value, cmp.Or(failed, err)
 }
 
-func (s *store[T]) PushWait(ctx context.Context, to queue.Target, values []T) (pushed queue.Pushed[T], err error) {
-	if to.Limit.Policy != queue.Refuse {
-		return s.Push(ctx, to, queue.Always, values)
-	}
+func (s *store[T]) pushWait(ctx context.Context, p *queue.Push[T]) error {
 	// What can never succeed should not wait for its turn to fail.
-	if err := cmp.Or(to.Limit.Validate(), s.ops.check(values...)); err != nil {
-		return pushed, err
+	err := cmp.Or(p.To.Limit.Validate(), s.ops.check(p.Values...))
+	if err == nil && len(p.Values) > p.To.Limit.Len {
+		err = queue.ErrNoRoom
 	}
-	if len(values) > to.Limit.Len {
-		return pushed, queue.ErrNoRoom
+	if err != nil {
+		return err
 	}
-	room := s.room(to, max(len(values), 1))
+	room := s.room(p.To, max(len(p.Values), 1))
 	failed := s.db.await(ctx, func(tx *Tx) []need {
 		if !tx.yields(room) {
-			if pushed, err = s.ops.push(tx, to, queue.Always, values...); !errors.Is(err, queue.ErrFull) {
+			if err = s.ops.push(tx, p); !errors.Is(err, queue.ErrFull) {
 				return nil
 			}
 		}
 		return []need{room}
 	})
-	return pushed, cmp.Or(failed, err)
+	return cmp.Or(failed, err)
 }
 
 func (s *store[T]) MoveWait(ctx context.Context, from queue.Source, to queue.Target) (moved queue.Moved[T], err error) {

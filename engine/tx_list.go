@@ -38,9 +38,7 @@ func (tx *Tx) Pop(from queue.Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	value := string(e.List().Peek(list.End(from.End)))
-	tx.keys.Drop(e, list.End(from.End), 1)
-	return value, nil
+	return tx.keys.Pop(e, list.End(from.End)), nil
 }
 
 // PopN pops up to n elements from an end of a list.

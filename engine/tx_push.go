@@ -13,7 +13,7 @@ import (
 // key: test the key, test the cap, insert one by one, then evict.
 
 // target returns the entry that a push to to would write.
-func (tx *Tx) target(to queue.Target, kind keyspace.Kind) (*keyspace.Entry, error) {
+func (tx *Tx) target(to *queue.Target, kind keyspace.Kind) (*keyspace.Entry, error) {
 	if err := checkEnd(to.End); err != nil {
 		return nil, err
 	}
@@ -54,14 +54,21 @@ func admit(length, offered int, cond queue.Cond, limit queue.Limit) (bool, error
 		return false, invalid("unknown condition %d", cond)
 	case cond == queue.KeyExists && length == 0, cond == queue.KeyMissing && length > 0:
 		return false, nil
-	case limit.Policy != queue.Refuse:
-		return true, nil
-	case length >= limit.Len:
-		return false, queue.ErrFull
-	case offered > limit.Len-length:
-		return false, queue.ErrNoRoom
 	}
-	return true, nil
+	err := fits(length, offered, limit)
+	return err == nil, err
+}
+
+func fits(length, offered int, limit queue.Limit) error {
+	switch {
+	case limit.Policy != queue.Refuse:
+		return nil
+	case length >= limit.Len:
+		return queue.ErrFull
+	case offered > limit.Len-length:
+		return queue.ErrNoRoom
+	}
+	return nil
 }
 
 // excess returns how many elements of e an overflow must evict.
@@ -75,25 +82,53 @@ func excess(e *keyspace.Entry, limit queue.Limit) int {
 // Push adds values to a list under a condition and a limit, as
 // [queue.Queue.PushIf] does.
 func (tx *Tx) Push(to queue.Target, cond queue.Cond, values ...string) (queue.Pushed[string], error) {
+	p := queue.Push[string]{To: to, Cond: cond, Values: values}
+	err := tx.push(&p)
+	return p.Pushed, err
+}
+
+func (tx *Tx) push(p *queue.Push[string]) error {
+	values := p.Values
 	if err := checkValues(values...); err != nil {
-		return queue.Pushed[string]{}, err
+		return err
 	}
-	e, err := tx.target(to, keyspace.List)
+	e, err := tx.target(&p.To, keyspace.List)
 	if err != nil {
-		return queue.Pushed[string]{}, err
+		return err
 	}
-	length := e.List().Len()
-	if ok, err := admit(length, len(values), cond, to.Limit); !ok {
-		return queue.Pushed[string]{Len: length}, err
+	p.Len = e.List().Len()
+	if ok, err := admit(p.Len, len(values), p.Cond, p.To.Limit); !ok {
+		return err
 	}
-	if cond == queue.Absent {
+	if p.Cond == queue.Absent {
 		values = absent(e.List(), values)
 	}
 	for _, value := range values {
-		tx.keys.Push(e, list.End(to.End), value)
+		tx.keys.Push(e, list.End(p.To.End), value)
 	}
-	evicted := tx.evict(e, to)
-	return queue.Pushed[string]{Len: length + len(values) - len(evicted), Accepted: len(values) > 0, Evicted: evicted}, nil
+	p.Len, p.Accepted = p.Len+len(values), len(values) > 0
+	if p.To.Limit.Policy == queue.Evict {
+		p.Evicted = tx.evict(e, p.To)
+		p.Len -= len(p.Evicted)
+	}
+	return nil
+}
+
+// pushOne is push without the steps that most pushes have no use for.
+func (tx *Tx) pushOne(to *queue.Target, value string) (length int, err error) {
+	if err := checkValues(value); err != nil {
+		return 0, err
+	}
+	e, err := tx.target(to, keyspace.List)
+	if err != nil {
+		return 0, err
+	}
+	length = e.List().Len()
+	if err := fits(length, 1, to.Limit); err != nil {
+		return length, err
+	}
+	tx.keys.Push(e, list.End(to.End), value)
+	return length + 1, nil
 }
 
 // absent returns the values that are not in l, each once.
@@ -118,24 +153,33 @@ func (tx *Tx) evict(e *keyspace.Entry, to queue.Target) []string {
 // ZPush adds items to a sorted set under a condition and a limit, as
 // [queue.Priority.PushIf] does.
 func (tx *Tx) ZPush(to queue.Target, cond queue.Cond, items ...queue.Item) (queue.Pushed[queue.Item], error) {
-	if err := checkItems(items...); err != nil {
-		return queue.Pushed[queue.Item]{}, err
+	p := queue.Push[queue.Item]{To: to, Cond: cond, Values: items}
+	err := tx.zpush(&p)
+	return p.Pushed, err
+}
+
+func (tx *Tx) zpush(p *queue.Push[queue.Item]) error {
+	if err := checkItems(p.Values...); err != nil {
+		return err
 	}
-	e, err := tx.target(to, keyspace.SortedSet)
+	e, err := tx.target(&p.To, keyspace.SortedSet)
 	if err != nil {
-		return queue.Pushed[queue.Item]{}, err
+		return err
 	}
-	if ok, err := admit(e.Len(), len(items), cond, to.Limit); !ok {
-		return queue.Pushed[queue.Item]{Len: e.Len()}, err
+	p.Len = e.Len()
+	if ok, err := admit(p.Len, len(p.Values), p.Cond, p.To.Limit); !ok {
+		return err
 	}
-	if cond == queue.Absent {
-		return tx.zpushAbsent(e, to, items), nil
+	if p.Cond == queue.Absent {
+		p.Pushed = tx.zpushAbsent(e, p.To, p.Values)
+		return nil
 	}
-	for _, item := range items {
+	for _, item := range p.Values {
 		tx.put(e, item)
 	}
-	evicted := tx.zevict(e, to)
-	return queue.Pushed[queue.Item]{Len: e.Len(), Accepted: len(items) > 0, Evicted: evicted}, nil
+	p.Evicted = tx.zevict(e, p.To)
+	p.Len, p.Accepted = e.Len(), len(p.Values) > 0
+	return nil
 }
 
 func (tx *Tx) zpushAbsent(e *keyspace.Entry, to queue.Target, items []queue.Item) queue.Pushed[queue.Item] {
@@ -181,15 +225,14 @@ func (tx *Tx) route(from queue.Source, to queue.Target, kind keyspace.Kind) (src
 	if src, err = tx.source(from, kind); err != nil {
 		return nil, nil, err
 	}
-	if dst, err = tx.target(to, kind); err != nil {
+	if dst, err = tx.target(&to, kind); err != nil {
 		return nil, nil, err
 	}
 	length := dst.Len()
 	if src == dst {
 		length--
 	}
-	_, err = admit(length, 1, queue.Always, to.Limit)
-	return src, dst, err
+	return src, dst, fits(length, 1, to.Limit)
 }
 
 // Move pops an element from one list and pushes it to another, or the same, as

@@ -26,10 +26,9 @@ const (
 
 // A List is a sequence of byte strings. The zero value is an empty list.
 type List struct {
-	segments ring
+	segments ring // none is empty, unless the list is
 	len      int
-	size     int    // bytes of encoded elements
-	spare    []byte // the last buffer drained, so that steady traffic allocates nothing
+	size     int // bytes of encoded elements
 }
 
 // Len returns the number of elements.
@@ -44,45 +43,56 @@ func (l *List) Segments() int { return l.segments.len }
 // Push adds a copy of value at end.
 func (l *List) Push(end End, value string) {
 	n := encodedSize(value)
-	s := l.reserve(end, n)
+	s := l.edge(end)
+	if s == nil || s.room(end) < n {
+		s = l.makeRoom(end, n)
+	}
+	at := int(s.hi)
 	if end == Front {
 		s.lo -= int32(n)
-		encode(s.buf[s.lo:][:n], value)
+		at = int(s.lo)
 	} else {
-		encode(s.buf[s.hi:][:n], value)
 		s.hi += int32(n)
 	}
 	s.count++
 	l.len++
 	l.size += n
+	encode(s.buf[at:at+n], value)
 }
 
-// reserve returns the segment at end, with room there for n bytes.
-func (l *List) reserve(end End, n int) *segment {
+// edge returns the segment at end, or nil.
+func (l *List) edge(end End) *segment {
+	if l.segments.len == 0 {
+		return nil
+	}
+	return l.segments.at(l.segments.indexOf(end))
+}
+
+// makeRoom returns the segment at end, after making room there for n bytes.
+func (l *List) makeRoom(end End, n int) *segment {
 	capacity := n // a segment starts small, unless it follows a full one
-	if l.segments.len > 0 {
-		s := l.segments.at(l.segments.indexOf(end))
-		if s.room(end) >= n {
-			return s
-		}
+	if s := l.edge(end); s != nil {
 		need, limit := s.size()+n, l.segmentSize()
 		switch {
-		case n > largeElement:
-		case !s.shared && need <= len(s.buf)/2:
+		case s.count == 0 && n <= len(s.buf), !s.shared && need <= len(s.buf)/2:
 			s.relocate(s.buf, end)
 			return s
+		case s.count == 0:
+			s.relocate(allocate(n), end)
+			return s
+		case n > largeElement:
 		case need <= limit && (s.shared || len(s.buf) < limit):
-			s.relocate(l.buffer(min(2*need, limit)), end)
+			s.relocate(allocate(min(2*need, limit)), end)
 			return s
 		case s.count > 1:
-			capacity = max(limit, 8*n)
+			capacity = max(limit, 1<<bits.Len(uint(8*n-1)))
 		}
 	}
-	var s segment
-	s.relocate(l.buffer(capacity), end)
 	i := int(end) * l.segments.len
-	l.segments.insert(i, s)
-	return l.segments.at(i)
+	l.segments.insert(i, segment{})
+	s := l.segments.at(i)
+	s.relocate(allocate(capacity), end)
+	return s
 }
 
 // segmentSize returns how many bytes a full segment of this list holds.
@@ -90,46 +100,62 @@ func (l *List) segmentSize() int {
 	return min(max(1<<bits.Len(uint(l.size/256)), baseSegment), maxSegment)
 }
 
-func (l *List) buffer(n int) []byte {
-	if buf := l.spare; len(buf) >= n {
-		l.spare = nil
-		return buf
-	}
-	return allocate(n)
-}
-
 // Peek returns the element at end. The bytes are the list's own, and valid
 // until it next changes.
 func (l *List) Peek(end End) []byte {
-	data := l.segments.at(l.segments.indexOf(end)).data()
-	if end == Front {
-		value, _ := first(data)
+	value, _ := l.edge(end).outermost(end)
+	return value
+}
+
+// Pop removes and returns the element at end.
+func (l *List) Pop(end End) string {
+	s := l.edge(end)
+	element, n := s.outermost(end)
+	value := string(element)
+	if s.count == 1 {
+		l.discard(s, end)
 		return value
 	}
-	value, _ := last(data)
+	if end == Front {
+		s.lo += int32(n)
+	} else {
+		s.hi -= int32(n)
+	}
+	s.count--
+	l.len--
+	l.size -= n
 	return value
 }
 
 // Drop removes n elements from end.
 func (l *List) Drop(end End, n int) {
+	if n > l.len {
+		panic("list: count out of range")
+	}
 	for n > 0 {
-		i := l.segments.indexOf(end)
-		s := l.segments.at(i)
+		s := l.edge(end)
 		if n < int(s.count) {
 			l.shorten(s, end, n)
 			return
 		}
 		n -= int(s.count)
-		l.len -= int(s.count)
-		l.size -= s.size()
-		if !s.shared && len(s.buf) <= maxSegment {
-			l.spare = s.buf
-		}
-		l.segments.remove(i, 1)
-		if len(l.spare) > 8*largeElement && l.size < maxSegment {
-			l.spare = nil
-		}
+		l.discard(s, end)
 	}
+}
+
+// discard removes all the elements of s, the segment at end.
+func (l *List) discard(s *segment, end End) {
+	l.len -= int(s.count)
+	l.size -= s.size()
+	if l.len == 0 && !s.shared && len(s.buf) <= baseSegment {
+		// A queue whose consumer keeps up is emptied all the time.
+		s.lo, s.hi, s.count = 0, 0, 0
+		return
+	}
+	if !s.shared {
+		release(s.buf)
+	}
+	l.segments.remove(l.segments.indexOf(end), 1)
 }
 
 // shorten removes n of the elements of s, but not all, from end.

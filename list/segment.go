@@ -50,7 +50,19 @@ func (s *segment) relocate(buf []byte, end End) {
 		lo = len(buf) - s.size()
 	}
 	hi := lo + copy(buf[lo:], s.data())
-	*s = segment{buf: buf, lo: int32(lo), hi: int32(hi), count: s.count}
+	s.buf, s.lo, s.hi, s.id, s.shared = buf, int32(lo), int32(hi), 0, false
+}
+
+// outermost returns the element at end and its encoded size.
+func (s *segment) outermost(end End) (value []byte, size int) {
+	data := s.data()
+	var rest []byte
+	if end == Front {
+		value, rest = first(data)
+	} else {
+		value, rest = last(data)
+	}
+	return value, len(data) - len(rest)
 }
 
 // offset returns where the i'th element starts in data().
@@ -74,18 +86,17 @@ func packed(count int, parts ...[]byte) segment {
 	return segment{buf: data[:cap(data)], hi: int32(len(data)), count: int32(count)}
 }
 
-// allocate returns at least n bytes: all that the allocator hands out for n.
-func allocate(n int) []byte {
-	buf := slices.Grow([]byte(nil), n)
-	return buf[:cap(buf)]
-}
-
 func lengthWidth(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }
 
 func encodedSize(value string) int { return len(value) + 2*lengthWidth(len(value)) }
 
 // encode fills dst, which is encodedSize(value) long.
 func encode(dst []byte, value string) {
+	if n := len(value); n < 0x80 {
+		dst[0], dst[n+1] = byte(n), byte(n)
+		copy(dst[1:], value)
+		return
+	}
 	width := binary.PutUvarint(dst, uint64(len(value)))
 	copy(dst[width:], value)
 	for i := range width {

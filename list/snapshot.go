@@ -21,6 +21,7 @@ type Segment struct {
 // keeps its ID for as long as nothing is written to it; those that need one get
 // it from newID.
 func (l *List) Snapshot(newID func() uint64) []Segment {
+	l.dropEmpty()
 	snapshot := make([]Segment, l.segments.len)
 	for i := range snapshot {
 		s := l.segments.at(i)
@@ -42,6 +43,7 @@ func (l *List) Restore(s Segment) error {
 	if s.Start < 0 || s.Start >= s.End || s.End > len(s.Data) || !wellFormed(s.Data[s.Start:s.End], s.Count) {
 		return ErrMalformed
 	}
+	l.dropEmpty()
 	l.segments.insert(l.segments.len, segment{
 		id: s.ID, buf: s.Data, lo: int32(s.Start), hi: int32(s.End), count: int32(s.Count), shared: true,
 	})
@@ -71,10 +73,18 @@ func wellFormed(data []byte, count int) bool {
 // Clone returns an equal list. The two share their segments, IDs included,
 // until either writes to one.
 func (l *List) Clone() *List {
+	l.dropEmpty()
 	for i := range l.segments.len {
 		l.segments.at(i).shared = true
 	}
 	clone := &List{segments: l.segments, len: l.len, size: l.size}
 	clone.segments.resize(len(l.segments.slots))
 	return clone
+}
+
+// dropEmpty lets go of the segment that an empty list keeps for its next push.
+func (l *List) dropEmpty() {
+	if l.len == 0 {
+		l.segments = ring{}
+	}
 }

@@ -9,7 +9,7 @@ import (
 // pass it to New and its kin, and have no need to call it.
 //
 // Each call is atomic, and means what the handles' method of the same name does.
-// No call keeps a slice that it is given.
+// No call keeps a slice or pointer that it is given.
 type Backend interface {
 	Keys() KeyStore
 	Lists() ListStore
@@ -41,6 +41,16 @@ type Target struct {
 	Limit Limit
 }
 
+// A Push is a request to push, with room for its outcome. It is passed by
+// pointer and reused, which spares the hottest call an allocation and much copying.
+type Push[T any] struct {
+	To     Target
+	Values []T
+	Cond   Cond
+	Wait   bool // for room under a Cap
+	Pushed[T]
+}
+
 // A KeyStore is the part of a Backend that works on keys of any kind.
 type KeyStore interface {
 	Delete(ctx context.Context, key string) (bool, error)
@@ -60,8 +70,7 @@ type Sequence interface {
 // A Store is the part of a Backend that works on keys with elements of type T.
 type Store[T any] interface {
 	Sequence
-	Push(ctx context.Context, to Target, cond Cond, values []T) (Pushed[T], error)
-	PushWait(ctx context.Context, to Target, values []T) (Pushed[T], error)
+	Push(ctx context.Context, push *Push[T]) error
 	Pop(ctx context.Context, from Source) (T, error)
 	PopN(ctx context.Context, from Source, n int) ([]T, error)
 	// PopWait also returns the index of the source that had the element.
@@ -74,6 +83,8 @@ type Store[T any] interface {
 // A ListStore is the part of a Backend that works on lists.
 type ListStore interface {
 	Store[string]
+	// PushOne is a short cut for Push with one value, no condition and no Overflow.
+	PushOne(ctx context.Context, to *Target, value string) (length int, err error)
 	Remove(ctx context.Context, key, value string, count int) (int, error)
 }
 

@@ -10,71 +10,62 @@ import (
 // handle forwards to it.
 type ends[T any] struct {
 	handle
-	store         Store[T]
-	pushAt, popAt End
-	batches       *sync.Pool // of *[]T
+	store  Store[T]
+	to     Target
+	from   Source
+	pushes *sync.Pool // of *Push[T]
 }
 
-var stringBatches, itemBatches sync.Pool
+var stringPushes, itemPushes sync.Pool
 
-func (e *ends[T]) source() Source { return Source{e.key, e.popAt} }
-func (e *ends[T]) target() Target { return Target{e.key, e.pushAt, e.limit} }
+func newEnds[T any](h handle, store Store[T], pushAt, popAt End, pushes *sync.Pool) ends[T] {
+	return ends[T]{h, store, Target{h.key, pushAt, h.limit}, Source{h.key, popAt}, pushes}
+}
 
-func (e *ends[T]) push(ctx context.Context, cond Cond, values []T) (Pushed[T], error) {
+func (e *ends[T]) push(ctx context.Context, values []T, cond Cond, wait bool) (Pushed[T], error) {
 	if e.err != nil {
 		return Pushed[T]{}, e.err
 	}
-	// A slice that is passed to an interface escapes to the heap. Passing a
-	// pooled copy lets the caller's variadic slice stay on its stack.
-	batch, _ := e.batches.Get().(*[]T)
-	if batch == nil {
-		batch = new([]T)
+	p, _ := e.pushes.Get().(*Push[T])
+	if p == nil {
+		p = new(Push[T])
 	}
-	for _, v := range values {
-		*batch = append(*batch, v)
-	}
-	pushed, err := e.store.Push(ctx, e.target(), cond, *batch)
-	var zero T
-	for i := 0; i < len(*batch); i++ {
-		(*batch)[i] = zero
-	}
-	*batch = (*batch)[:0]
-	e.batches.Put(batch)
+	p.To, p.Cond, p.Wait = e.to, cond, wait
+	// Copying the values lets the caller's variadic slice stay on its stack.
+	p.Values = append(p.Values, values...)
+	err := e.store.Push(ctx, p)
+	pushed := p.Pushed
+	clear(p.Values)
+	p.Values, p.Pushed = p.Values[:0], Pushed[T]{}
+	e.pushes.Put(p)
 	return pushed, err
-}
-
-func (e *ends[T]) pushWait(ctx context.Context, values []T) (Pushed[T], error) {
-	if e.err != nil {
-		return Pushed[T]{}, e.err
-	}
-	return e.store.PushWait(ctx, e.target(), values)
 }
 
 func (e *ends[T]) pop(ctx context.Context) (value T, err error) {
 	if e.err != nil {
 		return value, e.err
 	}
-	return e.store.Pop(ctx, e.source())
+	return e.store.Pop(ctx, e.from)
 }
 
 func (e *ends[T]) popN(ctx context.Context, n int) ([]T, error) {
 	if e.err != nil {
 		return nil, e.err
 	}
-	return e.store.PopN(ctx, e.source(), n)
+	return e.store.PopN(ctx, e.from, n)
 }
 
 func (e *ends[T]) popWait(ctx context.Context) (T, error) {
 	// With elements at hand, this spares the cost of preparing to wait.
 	value, err := e.pop(ctx)
 	if err == ErrEmpty { //nolint:errorlint // backends return it bare, and this path is hot
-		_, value, err = e.store.PopWait(ctx, []Source{e.source()})
+		_, value, err = e.store.PopWait(ctx, []Source{e.from})
 	}
 	return value, err
 }
 
 func (e *ends[T]) peek(ctx context.Context) (value T, err error) {
-	index := -int(e.popAt)
+	index := -int(e.from.End)
 	values, err := e.slice(ctx, index, index)
 	switch {
 	case err != nil:
@@ -92,18 +83,18 @@ func (e *ends[T]) slice(ctx context.Context, start, stop int) ([]T, error) {
 	return e.store.Range(ctx, e.key, start, stop)
 }
 
-func (e *ends[T]) move(ctx context.Context, to *ends[T]) (Moved[T], error) {
-	if err := e.checkPeer(to); err != nil {
+func (e *ends[T]) move(ctx context.Context, dst *ends[T]) (Moved[T], error) {
+	if err := e.checkPeer(dst); err != nil {
 		return Moved[T]{}, err
 	}
-	return e.store.Move(ctx, e.source(), to.target())
+	return e.store.Move(ctx, e.from, dst.to)
 }
 
-func (e *ends[T]) moveWait(ctx context.Context, to *ends[T]) (Moved[T], error) {
-	if err := e.checkPeer(to); err != nil {
+func (e *ends[T]) moveWait(ctx context.Context, dst *ends[T]) (Moved[T], error) {
+	if err := e.checkPeer(dst); err != nil {
 		return Moved[T]{}, err
 	}
-	return e.store.MoveWait(ctx, e.source(), to.target())
+	return e.store.MoveWait(ctx, e.from, dst.to)
 }
 
 // checkPeer returns an error unless e and peer can be used in one call.
@@ -137,7 +128,7 @@ func PopAny[Q Popper[T], T any](ctx context.Context, queues ...Q) (from Q, value
 		if err := lead.checkPeer(q.unwrap()); err != nil {
 			return from, value, err
 		}
-		sources[i] = q.unwrap().source()
+		sources[i] = q.unwrap().from
 	}
 	i, value, err := lead.store.PopWait(ctx, sources)
 	if err != nil {

@@ -16,7 +16,7 @@ type Priority struct{ ends[Item] }
 // Overflow.
 func NewPriority(backend Backend, key string, limit ...Limit) *Priority {
 	store := backend.SortedSets()
-	return &Priority{ends[Item]{newHandle(backend, store, key, limit), store, Front, Front, &itemBatches}}
+	return &Priority{newEnds[Item](newHandle(backend, store, key, limit), store, Front, Front, &itemPushes)}
 }
 
 func (p *Priority) unwrap() *ends[Item] {
@@ -28,18 +28,18 @@ func (p *Priority) unwrap() *ends[Item] {
 
 // Push adds the items. A value that is already inside gets its new score.
 func (p *Priority) Push(ctx context.Context, items ...Item) (Pushed[Item], error) {
-	return p.push(ctx, Always, items)
+	return p.push(ctx, items, Always, false)
 }
 
 // PushIf is Push under a condition.
 func (p *Priority) PushIf(ctx context.Context, cond Cond, items ...Item) (Pushed[Item], error) {
-	return p.push(ctx, cond, items)
+	return p.push(ctx, items, cond, false)
 }
 
 // PushWait is Push, but waits under a Cap until all the items fit. More items
 // than the Cap never could, and get ErrNoRoom at once.
 func (p *Priority) PushWait(ctx context.Context, items ...Item) (Pushed[Item], error) {
-	return p.pushWait(ctx, items)
+	return p.push(ctx, items, Always, true)
 }
 
 // Pop removes and returns the lowest item, or returns ErrEmpty.

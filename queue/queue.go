@@ -6,7 +6,10 @@ import (
 )
 
 // A Queue is a handle on a list, with one end to push at and one to pop from.
-type Queue struct{ ends[string] }
+type Queue struct {
+	ends[string]
+	lists ListStore
+}
 
 // A Stack is a Queue that pushes at the end that it pops from.
 type Stack = Queue
@@ -29,7 +32,7 @@ func NewStack(backend Backend, key string, limit ...Limit) *Stack {
 
 func newQueue(backend Backend, key string, pushAt, popAt End, limit []Limit) *Queue {
 	store := backend.Lists()
-	return &Queue{ends[string]{newHandle(backend, store, key, limit), store, pushAt, popAt, &stringBatches}}
+	return &Queue{newEnds[string](newHandle(backend, store, key, limit), store, pushAt, popAt, &stringPushes), store}
 }
 
 func (q *Queue) unwrap() *ends[string] {
@@ -41,18 +44,22 @@ func (q *Queue) unwrap() *ends[string] {
 
 // Push adds the values one by one, so on a stack the last ends up on top.
 func (q *Queue) Push(ctx context.Context, values ...string) (Pushed[string], error) {
-	return q.push(ctx, Always, values)
+	if len(values) != 1 || q.limit.Policy == Evict || q.err != nil {
+		return q.push(ctx, values, Always, false)
+	}
+	length, err := q.lists.PushOne(ctx, &q.to, values[0])
+	return Pushed[string]{Len: length, Accepted: err == nil}, err
 }
 
 // PushIf is Push under a condition.
 func (q *Queue) PushIf(ctx context.Context, cond Cond, values ...string) (Pushed[string], error) {
-	return q.push(ctx, cond, values)
+	return q.push(ctx, values, cond, false)
 }
 
 // PushWait is Push, but waits under a Cap until all the values fit. More values
 // than the Cap never could, and get ErrNoRoom at once.
 func (q *Queue) PushWait(ctx context.Context, values ...string) (Pushed[string], error) {
-	return q.pushWait(ctx, values)
+	return q.push(ctx, values, Always, true)
 }
 
 // Pop removes and returns the next element, or returns ErrEmpty.
@@ -79,7 +86,7 @@ func (q *Queue) Remove(ctx context.Context, value string, count int) (int, error
 	if q.err != nil {
 		return 0, q.err
 	}
-	return q.backend.Lists().Remove(ctx, q.key, value, count)
+	return q.lists.Remove(ctx, q.key, value, count)
 }
 
 // Move pops an element and pushes it to another queue, under that queue's limit,

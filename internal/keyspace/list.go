@@ -48,6 +48,27 @@ func replayPush(end list.End) replayer {
 	}
 }
 
+// Pop removes and returns the element at an end of the list of e, which must
+// exist.
+func (ks *Keyspace) Pop(e *Entry, end list.End) string {
+	if ks.record(e, opDropFront+opcode(end)) {
+		ks.effects = appendInt(ks.effects, 1)
+	}
+	l := e.List()
+	value := l.Pop(end)
+	if ks.undoing() {
+		ks.undoPop(l, end, value)
+	}
+	if l.Len() == 0 {
+		ks.vacate(e)
+	}
+	return value
+}
+
+func (ks *Keyspace) undoPop(l *list.List, end list.End, value string) {
+	ks.onUndo(func() { l.Push(end, value) })
+}
+
 // Drop removes n elements, from one to all, from an end of the list of e.
 func (ks *Keyspace) Drop(e *Entry, end list.End, n int) {
 	if ks.record(e, opDropFront+opcode(end)) {
@@ -56,9 +77,7 @@ func (ks *Keyspace) Drop(e *Entry, end list.End, n int) {
 	l := e.List()
 	if ks.undoing() && !ks.undoByClone(l, n) {
 		for range n {
-			value := string(l.Peek(end))
-			l.Drop(end, 1)
-			ks.onUndo(func() { l.Push(end, value) })
+			ks.undoPop(l, end, l.Pop(end))
 		}
 	} else {
 		l.Drop(end, n)

@@ -19,22 +19,28 @@ const (
 	// yields is how often TryEnter lets other goroutines run before it gives up.
 	// Most turns are far shorter than parking and waking a goroutine.
 	yields = 4
+	// pause is how many empty iterations, about a microsecond, precede each yield.
+	// Looking again sooner takes the writer's cache line away on every call.
+	pause = 4000
 	// maxServed bounds the requests that one writer runs for others.
 	maxServed = 128
 )
 
 // A Loop admits one writer at a time. The zero value is idle.
 type Loop struct {
-	// state is nil when idle. Otherwise it is the stack of new requests, whose
-	// bottom is busy.
-	state atomic.Pointer[request]
-	_     [56]byte // keeps contenders' reads off the writer's cache lines
+	state   atomic.Int32
+	arrived atomic.Pointer[request] // a stack of new requests
+	_       [48]byte                // keeps contenders off the writer's cache lines
 
-	backlog  *request // taken off state, oldest first; the writer's alone
+	backlog  *request // taken off arrived, oldest first; the writer's alone
 	requests sync.Pool
 }
 
-var busy request
+const (
+	idle = iota
+	busy
+	wanted // busy, and the writer must look for requests before it leaves
+)
 
 type request struct {
 	next    *request
@@ -53,13 +59,15 @@ const (
 // TryEnter makes the caller the writer if that takes no more than a moment. The
 // writer must call Leave.
 func (l *Loop) TryEnter() bool {
-	return l.state.CompareAndSwap(nil, &busy) || l.yieldAndEnter()
+	return l.state.CompareAndSwap(idle, busy) || l.yieldAndEnter()
 }
 
 func (l *Loop) yieldAndEnter() bool {
 	for range yields {
+		for range pause { //nolint:revive // the delay is the point
+		}
 		runtime.Gosched()
-		if l.state.Load() == nil && l.state.CompareAndSwap(nil, &busy) {
+		if l.state.Load() == idle && l.state.CompareAndSwap(idle, busy) {
 			return true
 		}
 	}
@@ -89,72 +97,76 @@ func (l *Loop) Do(ctx context.Context, work func()) error {
 
 // await queues a request and waits for the writer to act on it.
 func (l *Loop) await(ctx context.Context, work func()) (outcome, error) {
+	if l.state.CompareAndSwap(idle, busy) {
+		return handedOver, nil
+	}
 	r, _ := l.requests.Get().(*request)
 	if r == nil {
 		r = &request{wake: make(chan outcome, 1)}
 	}
 	r.work = work
 	r.claimed.Store(false)
+	for r.next = l.arrived.Load(); !l.arrived.CompareAndSwap(r.next, r); {
+		r.next = l.arrived.Load()
+	}
+	if l.state.Swap(wanted) == idle {
+		l.drain() // the writer has just left, so it falls to us
+	}
 
-	result := handedOver
-	if l.enqueue(r) {
-		select {
-		case result = <-r.wake:
-		case <-ctx.Done():
-			if r.claimed.CompareAndSwap(false, true) {
-				return 0, ctx.Err() // r is still linked, so it cannot be reused
-			}
-			result = <-r.wake
+	var result outcome
+	select {
+	case result = <-r.wake:
+	case <-ctx.Done():
+		if r.claimed.CompareAndSwap(false, true) {
+			return 0, ctx.Err() // r is still linked, so it cannot be reused
 		}
+		result = <-r.wake
 	}
 	r.next, r.work = nil, nil
 	l.requests.Put(r)
 	return result, nil
 }
 
-// enqueue adds r to the list, or takes the loop and returns false if it is idle.
-func (l *Loop) enqueue(r *request) bool {
-	for {
-		r.next = l.state.Load()
-		if r.next == nil {
-			if l.state.CompareAndSwap(nil, &busy) {
-				return false
-			}
-		} else if l.state.CompareAndSwap(r.next, r) {
-			return true
-		}
-	}
-}
-
 // Leave ends the caller's turn as the writer, after serving or handing on the
 // requests that arrived meanwhile.
 func (l *Loop) Leave() {
-	if l.backlog != nil || !l.state.CompareAndSwap(&busy, nil) {
+	if !l.state.CompareAndSwap(busy, idle) {
 		l.drain()
 	}
 }
 
 func (l *Loop) drain() {
 	for count := 0; ; {
-		if l.backlog == nil {
-			if l.state.CompareAndSwap(&busy, nil) {
+		r := l.next()
+		switch {
+		case r == nil:
+			if l.state.CompareAndSwap(busy, idle) {
 				return
 			}
-			for r := l.state.Swap(&busy); r != &busy; {
-				r.next, l.backlog, r = l.backlog, r, r.next
-			}
-		}
-		r := l.backlog
-		l.backlog = r.next
-		if !r.claimed.CompareAndSwap(false, true) {
-			continue
-		}
-		if r.work == nil || count == maxServed {
+		case !r.claimed.CompareAndSwap(false, true):
+		case r.work == nil || count == maxServed:
+			l.state.Store(wanted) // for the sake of the backlog
 			r.wake <- handedOver
 			return
+		default:
+			r.work()
+			r.wake <- served
+			count++
 		}
-		r.work()
-		r.wake <- served
-		count++
 	}
+}
+
+// next returns the oldest request, or nil.
+func (l *Loop) next() *request {
+	if l.backlog == nil {
+		l.state.Store(busy) // a request that the swap misses sets wanted again
+		for r := l.arrived.Swap(nil); r != nil; {
+			r.next, l.backlog, r = l.backlog, r, r.next
+		}
+	}
+	r := l.backlog
+	if r != nil {
+		l.backlog = r.next
+	}
+	return r
 }

@@ -1,0 +1,123 @@
+package persist_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/fastrq/fastrq-embedded/engine"
+	"github.com/fastrq/fastrq-embedded/internal/rounds"
+	"github.com/fastrq/fastrq-embedded/persist"
+	"github.com/fastrq/fastrq-embedded/queue"
+)
+
+// A load is goroutines that each push a burst of values and then pop as many,
+// until they have done ops calls between them.
+type load struct{ goroutines, burst, ops int }
+
+func (l load) String() string { return fmt.Sprintf("goroutines=%d/burst=%d", l.goroutines, l.burst) }
+
+// payloads are 64 to 100 bytes long.
+var payloads = func() (p [64]string) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range p {
+		p[i] = strings.Repeat(string(rune('0'+i)), 64+random.IntN(37))
+	}
+	return p
+}()
+
+func (l load) bursts() int { return l.ops / (2 * l.burst * l.goroutines) }
+func (l load) calls() int  { return l.bursts() * 2 * l.burst * l.goroutines }
+
+func (l load) onQueue(b *testing.B, db *engine.DB) rounds.Round {
+	ctx, q := context.Background(), queue.New(db, "jobs")
+	return func() float64 {
+		return rounds.Parallel(l.goroutines, l.calls(), func() {
+			for n := range l.bursts() {
+				for i := range l.burst {
+					if _, err := q.Push(ctx, payloads[(n+i)%len(payloads)]); err != nil {
+						b.Error(err)
+					}
+				}
+				for range l.burst {
+					if _, err := q.Pop(ctx); err != nil {
+						b.Error(err)
+					}
+				}
+			}
+		})
+	}
+}
+
+func (l load) onChannel() rounds.Round {
+	c := make(chan string, max(l.goroutines*l.burst, 1024))
+	return func() float64 {
+		return rounds.Parallel(l.goroutines, l.calls(), func() {
+			for n := range l.bursts() {
+				for i := range l.burst {
+					c <- payloads[(n+i)%len(payloads)]
+				}
+				for range l.burst {
+					<-c
+				}
+			}
+		})
+	}
+}
+
+// appendAndSync is the bare loop: append a payload to a file, and fdatasync it.
+func appendAndSync(b *testing.B) rounds.Round {
+	f, err := vfs.Default.Create(filepath.Join(b.TempDir(), "log"), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = f.Close() })
+	const ops = 500
+	return func() float64 {
+		return rounds.Parallel(1, ops, func() {
+			for i := range ops {
+				if _, err := f.Write([]byte(payloads[i%len(payloads)])); err != nil {
+					b.Error(err)
+				}
+				if err := f.SyncData(); err != nil {
+					b.Error(err)
+				}
+			}
+		})
+	}
+}
+
+func openTemp(b *testing.B, options ...persist.Option) *engine.DB {
+	db, err := persist.Open(b.TempDir(), options...)
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func BenchmarkMemory(b *testing.B) {
+	for _, l := range []load{{1, 1, 2e6}, {1, 1000, 2e6}, {1, 1e6, 2e6}, {64, 1, 2e6}, {64, 1000, 2e6}} {
+		b.Run(l.String(), func(b *testing.B) { rounds.Compare(b, l.onQueue(b, engine.New()), l.onChannel()) })
+	}
+}
+
+func BenchmarkSyncEvery(b *testing.B) {
+	for _, l := range []load{{1, 1, 4e6}, {1, 1000, 4e6}, {1, 2e6, 4e6}, {64, 1000, 4e6}} {
+		b.Run(l.String(), func(b *testing.B) {
+			rounds.Compare(b, l.onQueue(b, openTemp(b, persist.SyncEvery(10*time.Millisecond))), l.onChannel())
+		})
+	}
+}
+
+func BenchmarkDurable(b *testing.B) {
+	for _, l := range []load{{1, 250, 500}, {64, 250, 32000}} {
+		b.Run(l.String(), func(b *testing.B) { rounds.Compare(b, l.onQueue(b, openTemp(b)), appendAndSync(b)) })
+	}
+}
