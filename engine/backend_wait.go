@@ -9,25 +9,25 @@ import (
 )
 
 // yields reports whether the running call must leave n to an older waiter.
-func (tx *Tx) yields(n need) bool {
+func (tx *Tx) yields(n Need) bool {
 	return tx.db.waiters.count > 0 && tx.db.waiters.yields(tx.keys.Find(tx.index, n.key), n)
 }
 
-func (s *store[T]) element(from queue.Source) need { return need{key: from.Key, kind: s.ops.kind} }
+func (s *store[T]) element(from queue.Source) Need { return Need{key: from.Key, kind: s.ops.kind} }
 
-func (s *store[T]) room(to queue.Target, n int) need {
-	return need{key: to.Key, kind: s.ops.kind, cap: to.Limit.Len, room: n}
+func (s *store[T]) room(to queue.Target, n int) Need {
+	return Need{key: to.Key, kind: s.ops.kind, cap: to.Limit.Len, room: n}
 }
 
 func (s *store[T]) PopWait(ctx context.Context, from []queue.Source) (index int, value T, err error) {
 	if len(from) == 0 {
 		return 0, value, invalid("no key to pop from")
 	}
-	needs := make([]need, len(from))
+	needs := make([]Need, len(from))
 	for i, source := range from {
 		needs[i] = s.element(source)
 	}
-	failed := s.db.await(ctx, func(tx *Tx) []need {
+	failed := s.db.await(ctx, func(tx *Tx) []Need {
 		for index = range from {
 			if tx.yields(needs[index]) {
 				continue
@@ -51,13 +51,13 @@ func (s *store[T]) pushWait(ctx context.Context, p *queue.Push[T]) error {
 		return err
 	}
 	room := s.room(p.To, max(len(p.Values), 1))
-	failed := s.db.await(ctx, func(tx *Tx) []need {
+	failed := s.db.await(ctx, func(tx *Tx) []Need {
 		if !tx.yields(room) {
 			if err = s.ops.push(tx, p); !errors.Is(err, queue.ErrFull) {
 				return nil
 			}
 		}
-		return []need{room}
+		return []Need{room}
 	})
 	return cmp.Or(failed, err)
 }
@@ -67,18 +67,18 @@ func (s *store[T]) MoveWait(ctx context.Context, from queue.Source, to queue.Tar
 	if from.Key == to.Key {
 		room.room = 0
 	}
-	failed := s.db.await(ctx, func(tx *Tx) []need {
+	failed := s.db.await(ctx, func(tx *Tx) []Need {
 		_, err = tx.source(from, s.ops.kind)
 		switch {
 		case errors.Is(err, queue.ErrEmpty), err == nil && tx.yields(element):
-			return []need{element}
+			return []Need{element}
 		case err != nil:
 			return nil
 		case to.Limit.Policy == queue.Refuse && room.room > 0 && tx.yields(room):
-			return []need{room}
+			return []Need{room}
 		}
 		if moved, err = s.ops.move(tx, from, to); errors.Is(err, queue.ErrFull) {
-			return []need{room}
+			return []Need{room}
 		}
 		return nil
 	})

@@ -51,18 +51,26 @@ func (c *commit) wait() error {
 	return c.err
 }
 
-// A ticket is what a caller must wait for before it tells the outcome of its turn.
-type ticket struct {
+// A Ticket is what a caller must wait for before it tells the outcome of its turn.
+type Ticket struct {
 	commit     *commit // has every effect that the turn made or saw
 	checkpoint *commit // only when the disk has fallen behind
 }
 
-func (t ticket) wait() error {
-	if t == (ticket{}) {
+// Wait returns when the outcome may be told, or an error if it never may.
+func (t Ticket) Wait() error {
+	if t == (Ticket{}) {
 		return nil
 	}
 	_ = t.checkpoint.wait() // the call itself depends only on its commit
 	return t.commit.wait()
+}
+
+// refusal returns a ticket whose Wait returns err.
+func refusal(err error) Ticket {
+	c := newCommit()
+	c.finish(err)
+	return Ticket{commit: c}
 }
 
 // A committer moves effects from the loop to storage, on a goroutine of its own
@@ -107,7 +115,7 @@ func signal(c chan struct{}) {
 }
 
 // ticket is called by the writer at the end of its turn.
-func (c *committer) ticket() ticket {
+func (c *committer) ticket() Ticket {
 	unsaved := c.db.keys.Unsaved()
 	if unsaved > 0 && !c.collecting {
 		c.latest, c.collecting = newCommit(), true
@@ -118,10 +126,10 @@ func (c *committer) ticket() ticket {
 			c.hasten()
 		}
 		if unsaved < maxUnsyncedBytes {
-			return ticket{checkpoint: c.overdue}
+			return Ticket{checkpoint: c.overdue}
 		}
 	}
-	return ticket{c.latest, c.overdue}
+	return Ticket{c.latest, c.overdue}
 }
 
 // hasten is called by the writer. It returns the commit that has every effect up

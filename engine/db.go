@@ -17,9 +17,11 @@ type DB struct {
 
 	// These belong to whoever is the writer.
 	keys    *keyspace.Keyspace
-	tx      Tx    // for the handles' calls, which never roll back
+	tx      Tx // for the handles' calls, which never roll back
+	turn    Turn
 	err     error // once set, the answer to every call
 	waiters waiters
+	watches watches
 	alarm   alarm
 
 	commits *committer // nil in memory
@@ -58,7 +60,7 @@ func (db *DB) Update(ctx context.Context, fn func(tx *Tx) error) (err error) {
 	if db.err != nil {
 		return db.err
 	}
-	return tx.atomically(func() error { return fn(tx) })
+	return tx.Atomically(func() error { return fn(tx) })
 }
 
 // Sync returns once everything done so far is on disk. Only an engine opened

@@ -23,7 +23,7 @@ func (db *DB) begin(ctx context.Context) bool {
 func (db *DB) finish(err error) error {
 	t := db.settle()
 	db.loop.Leave()
-	if failed := t.wait(); failed != nil {
+	if failed := t.Wait(); failed != nil {
 		return failed
 	}
 	return err
@@ -43,7 +43,7 @@ func enqueue[R any](ctx context.Context, db *DB, op func(*Tx) (R, error)) (R, er
 	var out struct {
 		result R
 		err    error
-		ticket ticket
+		ticket Ticket
 	}
 	err := ctx.Err()
 	if err == nil {
@@ -55,7 +55,7 @@ func enqueue[R any](ctx context.Context, db *DB, op func(*Tx) (R, error)) (R, er
 		})
 	}
 	if err == nil {
-		err = out.ticket.wait()
+		err = out.ticket.Wait()
 	}
 	if err == nil {
 		err = out.err
@@ -69,7 +69,7 @@ func (db *DB) exclusively(work func()) {
 }
 
 // settle does what is due at the end of every turn.
-func (db *DB) settle() (t ticket) {
+func (db *DB) settle() (t Ticket) {
 	if db.err != nil {
 		return t
 	}
@@ -85,6 +85,9 @@ func (db *DB) settle() (t ticket) {
 	}
 	if len(db.waiters.served) > 0 {
 		db.waiters.release(t)
+	}
+	if len(db.watches.fired) > 0 {
+		db.watches.notify(t)
 	}
 	return t
 }

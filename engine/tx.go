@@ -29,8 +29,32 @@ type Tx struct {
 	index int                // of the selected database
 }
 
-// atomically runs fn, and undoes its changes unless it returns nil.
-func (tx *Tx) atomically(fn func() error) error {
+func (tx *Tx) check() error {
+	if tx.keys == nil {
+		return ErrTxDone
+	}
+	return nil
+}
+
+// Select has the rest of the transaction work on another of the Databases. It
+// starts on 0, which is the one that the handles use.
+func (tx *Tx) Select(index int) error {
+	if err := checkDatabase(index); err != nil {
+		return err
+	}
+	tx.index = index
+	return nil
+}
+
+// Selected returns the number of the database that the transaction works on.
+func (tx *Tx) Selected() int { return tx.index }
+
+// Atomically runs fn, a part of the transaction, and undoes its changes unless
+// it returns nil.
+func (tx *Tx) Atomically(fn func() error) error {
+	if err := tx.check(); err != nil {
+		return err
+	}
 	savepoint, kept := tx.keys.Begin(), false
 	defer func() {
 		if kept {
@@ -74,6 +98,14 @@ func (tx *Tx) write(key string, kind keyspace.Kind) (*keyspace.Entry, error) {
 	return e, err
 }
 
+// overwrite is write for a key whose value, of any kind, is about to be replaced.
+func (tx *Tx) overwrite(key string) (*keyspace.Entry, error) {
+	if err := tx.check(); err != nil {
+		return nil, err
+	}
+	return tx.ensure(tx.index, key)
+}
+
 func (tx *Tx) ensure(index int, key string) (*keyspace.Entry, error) {
 	if len(key) > queue.MaxKeySize {
 		return nil, tooLarge("key", len(key), queue.MaxKeySize)
@@ -105,6 +137,13 @@ func checkValues(values ...string) error {
 func checkEnd(end queue.End) error {
 	if end > queue.Back {
 		return invalid("unknown end %d", end)
+	}
+	return nil
+}
+
+func checkDatabase(index int) error {
+	if index < 0 || index >= Databases {
+		return invalid("there is no database %d", index)
 	}
 	return nil
 }

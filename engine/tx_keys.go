@@ -2,33 +2,41 @@ package engine
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/fastrq/fastrq-embedded/internal/keyspace"
 	"github.com/fastrq/fastrq-embedded/queue"
 )
 
-// A Kind is the type of a key's value, named as by Redis's TYPE.
-type Kind string
+// A Kind is the type of a key's value. It prints as Redis's TYPE names it.
+type Kind uint8
 
 // The kinds. None is that of a key that does not exist.
 const (
-	None      Kind = "none"
-	List      Kind = "list"
-	SortedSet Kind = "zset"
+	None      = Kind(keyspace.None)
+	List      = Kind(keyspace.List)
+	SortedSet = Kind(keyspace.SortedSet)
+	String    = Kind(keyspace.String)
+	Hash      = Kind(keyspace.Hash)
+	Set       = Kind(keyspace.Set)
 )
+
+func (k Kind) String() string { return keyspace.Kind(k).String() }
+
+// MarshalText returns the name of the kind.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 
 // KeyInfo describes a key.
 type KeyInfo struct {
 	Name     string
 	Kind     Kind
-	Len      int       // the number of elements
+	Len      int       // the number of elements; 1 for a string
+	Size     int       // about how many bytes the key and its value take
 	Deadline time.Time // zero if the key has none
 }
 
 func describe(name string, e *keyspace.Entry) KeyInfo {
-	info := KeyInfo{Name: name, Kind: Kind(e.Kind().String()), Len: e.Len()}
+	info := KeyInfo{Name: name, Kind: Kind(e.Kind()), Len: e.Len(), Size: e.Footprint()}
 	if e.Exists() && e.Deadline() != 0 {
 		info.Deadline = time.UnixMilli(e.Deadline())
 	}
@@ -47,29 +55,30 @@ func (tx *Tx) Exists(key string) (bool, error) {
 	return e.Exists(), err
 }
 
-// Scan describes about count keys, in no order, and returns the cursor for the
-// next call. Start with 0, and stop when it returns 0. Even over several
-// transactions, a scan meets every key that exists throughout, though it may meet
-// one twice if others are deleted meanwhile.
-func (tx *Tx) Scan(cursor uint64, count int) (keys []KeyInfo, next uint64, err error) {
-	if tx.keys == nil {
-		return nil, 0, ErrTxDone
+// DBSize returns the number of keys.
+func (tx *Tx) DBSize() (int, error) {
+	if err := tx.check(); err != nil {
+		return 0, err
 	}
-	if count < 1 {
-		return nil, 0, invalid("a scan's count must be at least 1, not %d", count)
+	return len(tx.keys.Live(tx.index)), nil
+}
+
+// FlushDB removes every key of the selected database.
+func (tx *Tx) FlushDB() error { return tx.flush(tx.index, tx.index+1) }
+
+// FlushAll removes every key of every database.
+func (tx *Tx) FlushAll() error { return tx.flush(0, Databases) }
+
+func (tx *Tx) flush(from, to int) error {
+	if err := tx.check(); err != nil {
+		return err
 	}
-	live := tx.keys.Live(tx.index)
-	if cursor != 0 && cursor < uint64(len(live)) {
-		live = live[:cursor]
-	}
-	rest := max(len(live)-count, 0)
-	keys = make([]KeyInfo, 0, len(live)-rest)
-	for _, e := range slices.Backward(live[rest:]) {
-		if e.Deadline() == 0 || e.Deadline() > tx.keys.Now() {
-			keys = append(keys, describe(e.Name(), e))
+	for index := from; index < to; index++ {
+		for live := tx.keys.Live(index); len(live) > 0; live = tx.keys.Live(index) {
+			tx.keys.Delete(live[len(live)-1])
 		}
 	}
-	return keys, uint64(rest), nil
+	return nil
 }
 
 // Del removes keys of any kind, and returns how many existed.
@@ -94,11 +103,24 @@ func (tx *Tx) Rename(from, to string) error {
 	return err
 }
 
+// RenameNX is Rename unless the other name exists, and reports whether it renamed.
+func (tx *Tx) RenameNX(from, to string) (bool, error) {
+	return tx.transfer(from, tx.index, to, false, (*keyspace.Keyspace).Rename)
+}
+
 // Copy gives another name a copy of a key's value and deadline, and reports
 // whether it did: not if that name exists, unless replace is set. It returns
 // ErrNoKey if from does not exist.
 func (tx *Tx) Copy(from, to string, replace bool) (bool, error) {
-	return tx.transfer(from, tx.index, to, replace, (*keyspace.Keyspace).Copy)
+	return tx.CopyTo(from, tx.index, to, replace)
+}
+
+// CopyTo is Copy to a key of the given database.
+func (tx *Tx) CopyTo(from string, index int, to string, replace bool) (bool, error) {
+	if err := checkDatabase(index); err != nil {
+		return false, err
+	}
+	return tx.transfer(from, index, to, replace, (*keyspace.Keyspace).Copy)
 }
 
 func (tx *Tx) transfer(from string, index int, to string, replace bool, how func(ks *keyspace.Keyspace, from, to *keyspace.Entry)) (bool, error) {

@@ -50,22 +50,63 @@ func (tx *Tx) PopN(from queue.Source, n int) ([]string, error) {
 	return tx.take(e, from.End, n), nil
 }
 
+// PopView is PopN without the copying. It shows the elements to use, and removes
+// them unless that fails. It returns queue.ErrEmpty if the key does not exist.
+func (tx *Tx) PopView(from queue.Source, n int, use func(View) error) error {
+	e, err := tx.source(from, keyspace.List)
+	if err := cmp.Or(checkCount(n), err); err != nil {
+		return err
+	}
+	n = min(n, e.Len())
+	if err := use(outermost(e, from.End, n)); err != nil || n == 0 {
+		return err
+	}
+	tx.keys.Drop(e, list.End(from.End), n)
+	return nil
+}
+
 // take pops n elements, at least one, that the list of e is known to have.
 func (tx *Tx) take(e *keyspace.Entry, end queue.End, n int) []string {
-	values := copyOut(e.List(), int(end)*(e.Len()-1), end.Opposite(), n)
+	values := outermost(e, end, n).strings()
 	tx.keys.Drop(e, list.End(end), n)
 	return values
 }
 
-func copyOut(l *list.List, first int, toward queue.End, n int) []string {
-	if n == 0 {
+// A View is a run of a list's elements, read in place. It is valid until the next
+// call on its Tx.
+type View struct {
+	list     *list.List
+	first, n int
+	toward   queue.End
+}
+
+func outermost(e *keyspace.Entry, end queue.End, n int) View {
+	return View{e.List(), int(end) * (e.Len() - 1), n, end.Opposite()}
+}
+
+// Len returns the number of elements.
+func (v View) Len() int { return v.n }
+
+// All yields the elements. Their bytes must be neither changed nor kept.
+func (v View) All(yield func([]byte) bool) {
+	if v.n == 0 {
+		return
+	}
+	left := v.n
+	for _, value := range v.list.Walk(v.first, list.End(v.toward)) {
+		if left--; !yield(value) || left == 0 {
+			return
+		}
+	}
+}
+
+func (v View) strings() []string {
+	if v.n == 0 {
 		return nil
 	}
-	values := make([]string, 0, n)
-	for _, value := range l.Walk(first, list.End(toward)) {
-		if values = append(values, string(value)); len(values) == n {
-			break
-		}
+	values := make([]string, 0, v.n)
+	for value := range v.All {
+		values = append(values, string(value))
 	}
 	return values
 }
@@ -79,9 +120,15 @@ func (tx *Tx) LLen(key string) (int, error) {
 // LRange returns the elements of a list from index start to stop, both
 // included. A negative index counts from the back.
 func (tx *Tx) LRange(key string, start, stop int) ([]string, error) {
+	view, err := tx.LView(key, start, stop)
+	return view.strings(), err
+}
+
+// LView is LRange without the copying.
+func (tx *Tx) LView(key string, start, stop int) (View, error) {
 	e, err := tx.read(key, keyspace.List)
 	first, n := clamp(start, stop, e.Len())
-	return copyOut(e.List(), first, queue.Back, n), err
+	return View{e.List(), first, n, queue.Back}, err
 }
 
 // LTrim keeps only the elements that LRange would return.

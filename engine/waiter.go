@@ -7,15 +7,18 @@ import (
 	"github.com/fastrq/fastrq-embedded/internal/keyspace"
 )
 
-// A need is what a blocked call waits for on one key: an element, or room for
+// A Need is what a blocked call waits for on one key: an element, or room for
 // some under a cap.
-type need struct {
+type Need struct {
 	key       string
 	kind      keyspace.Kind
 	cap, room int // zero to wait for an element
 }
 
-func (n need) metBy(e *keyspace.Entry) bool {
+// Element is the need for a key to be of a kind, and so to have an element.
+func Element(key string, kind Kind) Need { return Need{key: key, kind: keyspace.Kind(kind)} }
+
+func (n Need) metBy(e *keyspace.Entry) bool {
 	if n.cap == 0 {
 		return e.Kind() == n.kind
 	}
@@ -24,18 +27,15 @@ func (n need) metBy(e *keyspace.Entry) bool {
 
 // An attempt tries a call. It returns nothing if the call is over, and otherwise
 // the needs of which any one is worth another attempt.
-type attempt func(*Tx) []need
+type attempt func(*Tx) []Need
 
-// A waiter is a blocked call.
-type waiter struct {
+// A Waiter is a blocked call.
+type Waiter struct {
 	attempt attempt
 	index   int      // of the database
 	arrival uint64   // older waiters have lower numbers
 	places  []*place // one for each need; none once the wait is over
-
-	done   chan struct{}
-	ticket ticket
-	err    error
+	wake    func(Ticket)
 }
 
 // A line is the waiters with like needs on one key, oldest first. Each kind and
@@ -46,8 +46,8 @@ type line struct {
 }
 
 type place struct {
-	need
-	waiter     *waiter
+	Need
+	waiter     *Waiter
 	line       *line
 	prev, next *place
 }
@@ -57,58 +57,56 @@ type waiters struct {
 	count    int
 	arrivals uint64
 	lines    map[*keyspace.Entry][]*line
-	serving  *waiter   // the one whose attempt is running, if any
-	served   []*waiter // to be woken when the turn ends
+	serving  *Waiter   // the one whose attempt is running, if any
+	served   []*Waiter // to be woken when the turn ends
 }
 
 // await makes the attempt, and again each time one of its needs is met, until it
 // succeeds or ctx ends.
 func (db *DB) await(ctx context.Context, try attempt) error {
-	w, err := call(ctx, db, func(tx *Tx) (*waiter, error) {
+	woken := make(chan Ticket, 1)
+	w, err := call(ctx, db, func(tx *Tx) (*Waiter, error) {
 		if needs := try(tx); len(needs) > 0 {
-			return tx.block(try, needs), nil
+			return tx.block(needs, try, func(t Ticket) { woken <- t }), nil
 		}
 		return nil, nil
 	})
 	if err != nil || w == nil {
 		return err // an engine that fails lets go of its waiters
 	}
-	return db.wait(ctx, w)
+	select {
+	case t := <-woken:
+		return t.Wait()
+	case <-ctx.Done():
+	}
+	// The writer decides between delivery and cancellation.
+	db.exclusively(func() {
+		if len(w.places) > 0 {
+			db.withdraw(w)
+			db.settle()
+			w.wake(refusal(ctx.Err()))
+		}
+	})
+	return (<-woken).Wait()
 }
 
 // block makes a waiter of a call whose first attempt has returned needs.
-func (tx *Tx) block(try attempt, needs []need) *waiter {
+func (tx *Tx) block(needs []Need, try attempt, wake func(Ticket)) *Waiter {
 	ws := &tx.db.waiters
 	ws.arrivals++
-	w := &waiter{attempt: try, index: tx.index, arrival: ws.arrivals, done: make(chan struct{})}
+	w := &Waiter{attempt: try, index: tx.index, arrival: ws.arrivals, wake: wake}
 	tx.db.link(w, needs)
 	return w
 }
 
-// wait returns when w has been served, or has been withdrawn because ctx ended.
-func (db *DB) wait(ctx context.Context, w *waiter) error {
-	select {
-	case <-w.done:
-	case <-ctx.Done():
-		// The writer decides between delivery and cancellation.
-		db.exclusively(func() {
-			if db.err == nil && len(w.places) > 0 {
-				for _, p := range w.places {
-					db.keys.Wake(p.line.entry) // the next in line may need less
-				}
-				db.unlink(w)
-				w.err = ctx.Err()
-				db.settle()
-			}
-		})
+func (db *DB) withdraw(w *Waiter) {
+	for _, p := range w.places {
+		db.keys.Wake(p.line.entry) // the next in line may need less
 	}
-	if w.err != nil {
-		return w.err
-	}
-	return w.ticket.wait()
+	db.unlink(w)
 }
 
-func (ws *waiters) line(e *keyspace.Entry, n need) *line {
+func (ws *waiters) line(e *keyspace.Entry, n Need) *line {
 	for _, l := range ws.lines[e] {
 		if l.head.kind == n.kind && l.head.cap == n.cap {
 			return l
@@ -118,7 +116,7 @@ func (ws *waiters) line(e *keyspace.Entry, n need) *line {
 }
 
 // yields reports whether the running call must leave n, on e, to an older waiter.
-func (ws *waiters) yields(e *keyspace.Entry, n need) bool {
+func (ws *waiters) yields(e *keyspace.Entry, n Need) bool {
 	if ws.count == 0 {
 		return false
 	}
@@ -126,7 +124,7 @@ func (ws *waiters) yields(e *keyspace.Entry, n need) bool {
 	return l != nil && (ws.serving == nil || l.head.waiter.arrival < ws.serving.arrival)
 }
 
-func (db *DB) link(w *waiter, needs []need) {
+func (db *DB) link(w *Waiter, needs []Need) {
 	ws := &db.waiters
 	if ws.lines == nil {
 		ws.lines = map[*keyspace.Entry][]*line{}
@@ -140,13 +138,13 @@ func (db *DB) link(w *waiter, needs []need) {
 			ws.lines[e] = append(ws.lines[e], l)
 			db.keys.Pin(e)
 		}
-		p := &place{need: n, waiter: w, line: l}
+		p := &place{Need: n, waiter: w, line: l}
 		l.insert(p)
 		w.places = append(w.places, p)
 	}
 }
 
-func (db *DB) unlink(w *waiter) {
+func (db *DB) unlink(w *Waiter) {
 	ws := &db.waiters
 	for _, p := range w.places {
 		if l := p.line; l.remove(p) {
@@ -204,11 +202,12 @@ func (db *DB) serveWaiters() {
 				ws.served = append(ws.served, w)
 			}
 		}
+		db.fireWatches(e)
 	}
 	db.tx.index = 0
 }
 
-func (ws *waiters) oldestReady(e *keyspace.Entry) (oldest *waiter) {
+func (ws *waiters) oldestReady(e *keyspace.Entry) (oldest *Waiter) {
 	for _, l := range ws.lines[e] {
 		if w := l.head.waiter; l.head.metBy(e) && (oldest == nil || w.arrival < oldest.arrival) {
 			oldest = w
@@ -218,22 +217,22 @@ func (ws *waiters) oldestReady(e *keyspace.Entry) (oldest *waiter) {
 }
 
 // release wakes the waiters that were served in the turn that has the ticket t.
-func (ws *waiters) release(t ticket) {
+func (ws *waiters) release(t Ticket) {
 	for _, w := range ws.served {
-		w.ticket = t
-		close(w.done)
+		w.wake(t)
 	}
 	clear(ws.served)
 	ws.served = ws.served[:0]
 }
 
 func (ws *waiters) failAll(err error) {
+	t := refusal(err)
 	for _, lines := range ws.lines {
 		for _, l := range lines {
 			for p := l.head; p != nil; p = p.next {
-				if w := p.waiter; w.err == nil {
-					w.err = err
-					close(w.done)
+				if w := p.waiter; len(w.places) > 0 {
+					w.places = nil
+					w.wake(t)
 				}
 			}
 		}

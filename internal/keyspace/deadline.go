@@ -9,6 +9,12 @@ import (
 // Deadline returns when the key expires, in Unix milliseconds, or zero.
 func (e *Entry) Deadline() int64 { return e.deadline }
 
+// Expired reports whether the deadline of e has passed.
+func (ks *Keyspace) Expired(e *Entry) bool { return e.deadline != 0 && e.deadline <= ks.Now() }
+
+// Expiring returns how many keys of a database have deadlines.
+func (ks *Keyspace) Expiring(db int) int { return ks.databases[db].expiring }
+
 // SetDeadline sets the deadline of a key that exists. Zero removes it.
 func (ks *Keyspace) SetDeadline(e *Entry, deadline int64) {
 	if ks.record(e, opDeadline) {

@@ -22,6 +22,11 @@ const (
 	opPut
 	opRemoveValue
 	opRemoveRanks
+	opSetString
+	opWriteString
+	opPutField
+	opPutMember
+	opRemoveField
 	opcodeCount
 )
 
@@ -44,6 +49,11 @@ var replayers = [opcodeCount]replayer{
 	opPut:         replayPut,
 	opRemoveValue: replayRemoveValue,
 	opRemoveRanks: replayRemoveRanks,
+	opSetString:   replaySetString,
+	opWriteString: replayWriteString,
+	opPutField:    replayPutField(Hash),
+	opPutMember:   replayPutField(Set),
+	opRemoveField: replayRemoveField,
 }
 
 // A journal collects the effects that storage has yet to see.

@@ -90,6 +90,18 @@ func (e *Entry) Len() int {
 	return e.value.Len()
 }
 
+// Footprint estimates the bytes that the key and its value take.
+func (e *Entry) Footprint() int {
+	const perKey = 240
+	if !e.Exists() {
+		return 0
+	}
+	return perKey + len(e.name) + e.value.footprint()
+}
+
+// Version returns a number that each change to a pinned entry raises.
+func (e *Entry) Version() uint64 { return e.version }
+
 // New returns an empty keyspace. clock gives the time in Unix milliseconds.
 func New(clock func() int64) *Keyspace { return &Keyspace{clock: clock} }
 
@@ -111,7 +123,7 @@ func (ks *Keyspace) Find(db int, name string) *Entry {
 		}
 		ks.recent = e
 	}
-	if e.deadline != 0 && e.deadline <= ks.Now() {
+	if ks.Expired(e) {
 		ks.Delete(e)
 	}
 	return e

@@ -10,9 +10,10 @@ import (
 
 type listValue struct{ list.List }
 
-func newListValue() value         { return new(listValue) }
-func (v *listValue) clone() value { return &listValue{*v.Clone()} }
-func (v *listValue) reset() bool  { return true }
+func newListValue() value           { return new(listValue) }
+func (v *listValue) clone() value   { return &listValue{*v.Clone()} }
+func (v *listValue) reset() bool    { return true }
+func (v *listValue) footprint() int { return v.Size() }
 
 var noList list.List
 

@@ -15,6 +15,11 @@ type sortedValue struct {
 func newSortedValue() value         { return &sortedValue{Set: zset.New()} }
 func (v *sortedValue) clone() value { return &sortedValue{v.Clone(), v.fork()} }
 
+func (v *sortedValue) footprint() int {
+	const perItem = 80
+	return v.Size() + perItem*v.Len()
+}
+
 func (v *sortedValue) reset() bool {
 	v.forget()
 	return true

@@ -8,6 +8,9 @@ const (
 	None Kind = iota
 	List
 	SortedSet
+	String
+	Hash
+	Set
 	kindCount
 )
 
@@ -15,6 +18,8 @@ const (
 // primitives, and has a row in kinds and rows in replayers.
 type value interface {
 	Len() int
+	// footprint estimates the bytes that the value takes.
+	footprint() int
 	clone() value
 	// save hands the parts that storage lacks to c, without copying much.
 	save(c *Checkpoint) saved
@@ -31,6 +36,9 @@ var kinds = [kindCount]struct {
 	None:      {name: "none"},
 	List:      {"list", newListValue},
 	SortedSet: {"zset", newSortedValue},
+	String:    {"string", newStringValue},
+	Hash:      {"hash", newHashValue},
+	Set:       {"set", newSetValue},
 }
 
 // String returns the name that Redis's TYPE gives the kind.
@@ -71,16 +79,23 @@ func (ks *Keyspace) detach(e *Entry) {
 	if e.deadline != 0 {
 		ks.schedule(e, 0)
 	}
-	if ks.undoing() {
-		kind, v := e.kind, e.value
-		ks.onUndo(func() { ks.attach(e, kind, v) })
-	}
 	d := &ks.databases[e.db]
-	last := d.live[len(d.live)-1]
-	d.live[e.liveAt], last.liveAt = last, e.liveAt
+	if ks.undoing() {
+		kind, v, at := e.kind, e.value, e.liveAt
+		ks.onUndo(func() {
+			ks.attach(e, kind, v)
+			d.swap(at, e.liveAt) // a scan must not lose it
+		})
+	}
+	d.swap(e.liveAt, int32(len(d.live)-1))
 	d.live = withoutLast(d.live)
 	e.kind, e.value = None, nil
 	ks.noteVacant(e)
+}
+
+func (d *database) swap(i, j int32) {
+	d.live[i], d.live[j] = d.live[j], d.live[i]
+	d.live[i].liveAt, d.live[j].liveAt = i, j
 }
 
 // Delete removes a key that exists.
