@@ -1,0 +1,167 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/fastrq/fastrq-embedded/queue"
+)
+
+const (
+	// readSize bounds a batch, but for one long record.
+	readSize = 256 << 10
+	// maxRecord leaves room for a score and a line ending.
+	maxRecord = queue.MaxValueSize + 1<<10
+)
+
+var (
+	errLongRecord = fmt.Errorf("value is %w: the limit is %d bytes", queue.ErrTooLarge, queue.MaxValueSize)
+	errNUL        = errors.New("a NUL byte is not text: use --null if it ends each value, or save the file as UTF-8")
+	errLoneCR     = errors.New("a carriage return inside a line: end lines with LF or CRLF, or use --null to keep every byte")
+)
+
+// A record is a value as it was read, with its position from 1.
+type record struct {
+	text   string
+	number int
+}
+
+// readBatches passes the records of in to visit: lines of text, or if null is set,
+// exact bytes ended by NUL. A batch is whatever has arrived, so input that trickles
+// in is not held back. The records before a bad one are visited.
+func readBatches(ctx context.Context, in io.Reader, null bool, visit func([]record) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// Reading has its own goroutine because a read cannot be interrupted.
+	batches, done := make(chan []record), make(chan error, 1)
+	go func() {
+		var batch []record
+		flush := func() error {
+			if len(batch) > 0 {
+				select {
+				case batches <- batch:
+					batch = nil
+				case <-ctx.Done():
+				}
+			}
+			return ctx.Err()
+		}
+		source := bufio.NewReaderSize(hookedReader{in, flush}, readSize)
+		err := readRecords(source, null, func(r record) { batch = append(batch, r) })
+		_ = flush() // fails only once nobody listens
+		done <- err
+	}()
+	for {
+		select {
+		case batch := <-batches:
+			if err := visit(batch); err != nil {
+				return err
+			}
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return errInterrupted
+		}
+	}
+}
+
+// A hookedReader calls before ahead of each read, which might block.
+type hookedReader struct {
+	io.Reader
+	before func() error
+}
+
+func (r hookedReader) Read(p []byte) (int, error) {
+	if err := r.before(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}
+
+func readRecords(in io.Reader, null bool, emit func(record)) error {
+	if !null {
+		in = transform.NewReader(in, prompt{unicode.BOMOverride(transform.Nop)})
+	}
+	reader := bufio.NewReader(in)
+	for number, last := 1, false; !last; number++ {
+		data, err := readUntil(reader, terminator(null))
+		if last = errors.Is(err, io.EOF); last {
+			err = nil
+		}
+		keep := !last || len(data) > 0
+		if err == nil && !null {
+			data, err = cleanLine(data)
+			keep = len(bytes.TrimSpace(data)) > 0
+		}
+		if err != nil {
+			return atRecord(number, null, err)
+		}
+		if keep {
+			emit(record{string(data), number})
+		}
+	}
+	return nil
+}
+
+// readUntil returns the bytes before the next end, valid until the next read.
+func readUntil(reader *bufio.Reader, end byte) ([]byte, error) {
+	var long []byte
+	for {
+		data, err := reader.ReadSlice(end)
+		full := errors.Is(err, bufio.ErrBufferFull)
+		if full || long != nil {
+			long = append(long, data...)
+			data = long
+		}
+		switch {
+		case len(data) > maxRecord:
+			return nil, errLongRecord
+		case !full:
+			return bytes.TrimSuffix(data, []byte{end}), err
+		}
+	}
+}
+
+// cleanLine drops the CR of a CRLF, and refuses what is probably several values.
+func cleanLine(line []byte) ([]byte, error) {
+	line = bytes.TrimRight(line, "\r")
+	switch {
+	case bytes.IndexByte(line, 0) >= 0:
+		return nil, errNUL
+	case bytes.IndexByte(line, '\r') >= 0:
+		return nil, errLoneCR
+	}
+	return line, nil
+}
+
+// prompt lets a first line of one character through at once. BOMOverride would
+// hold it back while it waits for a third byte.
+type prompt struct{ transform.Transformer }
+
+func (p prompt) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	return p.Transformer.Transform(dst, src, atEOF || len(src) == 2 && src[0] < utf8.RuneSelf && src[1] == '\n')
+}
+
+func terminator(null bool) byte {
+	if null {
+		return 0
+	}
+	return '\n'
+}
+
+// atRecord says where a push from standard input stopped.
+func atRecord(number int, null bool, err error) error {
+	unit := "line"
+	if null {
+		unit = "value"
+	}
+	return fmt.Errorf("stopped at %s %d: %w", unit, number, err)
+}

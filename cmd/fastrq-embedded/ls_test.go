@@ -1,0 +1,69 @@
+package main
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fastrq/fastrq-embedded/engine"
+)
+
+func listKeys(t *testing.T) (keys []keyJSON) {
+	t.Helper()
+	var out strings.Builder
+	step{line: "ls --json"}.verifyWith(t.Context(), t, nil, &out)
+	check(t, json.Unmarshal([]byte(out.String()), &keys))
+	return keys
+}
+
+func TestLs(t *testing.T) {
+	verifyScripts(t, map[string][]step{
+		"empty": {
+			{line: "push q"},
+			{line: "ls", out: "TYPE  LENGTH  TTL  KEY\n"},
+			{line: "ls --json", out: "[]\n"},
+		},
+		"sorted by key": {
+			{line: "push b 1 2"},
+			{line: "push c 1"},
+			{line: "push --score 1 a x"},
+			{line: "ls", out: "TYPE  LENGTH  TTL  KEY\nzset  1       -    a\nlist  2       -    b\nlist  1       -    c\n"},
+		},
+	})
+}
+
+func TestLsJSON(t *testing.T) {
+	useTempDir(t)
+	earliest := time.Now().Add(time.Hour).UnixMilli()
+	step{line: "push --ttl 1h a 1 2"}.verify(t)
+	step{line: "push \xff 1"}.verify(t)
+	keys := listKeys(t)
+	if a := keys[0]; a.Key != "a" || a.KeyBase64 != nil || a.Type != engine.List || a.Length != 2 ||
+		a.Deadline < earliest || a.Deadline > time.Now().Add(time.Hour).UnixMilli()+1 {
+		t.Errorf("got %+v", a)
+	}
+	if binary := keys[1]; string(binary.KeyBase64) != "\xff" || binary.Deadline != 0 {
+		t.Errorf("got %+v", binary)
+	}
+}
+
+func TestTableIsSafeForATerminal(t *testing.T) {
+	now := time.Now()
+	for name, want := range map[string]string{
+		"mail:out box": `mail:out box`,
+		"郵便":           `郵便`,
+		"":             `""`,
+		"padded ":      `"padded "`,
+		`"quoted"`:     `"\"quoted\""`,
+		"a\tb\nc":      `"a\tb\nc"`,
+		"\x1b[2J\xff":  `"\x1b[2J\xff"`,
+		"\u202egnp":    `"\u202egnp"`,
+	} {
+		var out strings.Builder
+		check(t, writeTable(&out, []engine.KeyInfo{{Name: name, Kind: engine.List, Len: 1, Deadline: now.Add(90 * time.Second)}}, now))
+		if want := "TYPE  LENGTH  TTL    KEY\nlist  1       1m30s  " + want + "\n"; out.String() != want {
+			t.Errorf("got %q, want %q", &out, want)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+)
+
+// atomicWrite is Linux's PIPE_BUF: a pipe takes this much whole or not at all.
+const atomicWrite = 4096
+
+// visible returns s as it is if a terminal would show it faithfully, and quoted
+// with Go's escapes if not.
+func visible(s string) string {
+	plain := s != "" && s[0] != '"' && s == strings.TrimSpace(s) && utf8.ValidString(s) &&
+		!strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) })
+	if plain {
+		return s
+	}
+	return strconv.Quote(s)
+}
+
+// A printer writes elements, each as a record.
+type printer struct {
+	out      io.Writer
+	null     bool
+	terminal bool
+}
+
+func newPrinter(out io.Writer, null bool) printer {
+	file, ok := out.(*os.File)
+	return printer{out, null, ok && term.IsTerminal(int(file.Fd()))}
+}
+
+// A formatter appends the record for an element.
+type formatter[T any] func(p printer, buf []byte, element T) []byte
+
+// appendValue ends a record with value, exactly unless it goes to a terminal.
+func (p printer) appendValue(buf []byte, value string) []byte {
+	if p.terminal {
+		value = visible(value)
+	}
+	return append(append(buf, value...), terminator(p.null))
+}
+
+// printAll writes elements and returns how many were certainly written whole. It
+// returns as soon as ctx ends, even if the output is blocked.
+func printAll[T any](ctx context.Context, p printer, elements []T, format formatter[T]) (int, error) {
+	if len(elements) == 0 {
+		return 0, nil
+	}
+	var printed atomic.Int64
+	done := make(chan error, 1)
+	go func() {
+		var buf []byte
+		var ends []int // of the records in buf
+		flush := func() error {
+			if len(ends) == 0 || ctx.Err() != nil {
+				return ctx.Err()
+			}
+			size := ends[len(ends)-1]
+			n, err := p.out.Write(buf[:size])
+			for _, end := range ends {
+				if end <= n {
+					printed.Add(1)
+				}
+			}
+			buf, ends = append(buf[:0], buf[size:]...), ends[:0]
+			return err
+		}
+		for _, element := range elements {
+			if buf = format(p, buf, element); len(buf) > atomicWrite {
+				if err := flush(); err != nil {
+					done <- err
+					return
+				}
+			}
+			ends = append(ends, len(buf))
+		}
+		done <- flush()
+	}()
+	select {
+	case err := <-done:
+		return int(printed.Load()), err
+	case <-ctx.Done():
+		return int(printed.Load()), errInterrupted
+	}
+}
