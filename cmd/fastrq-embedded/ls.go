@@ -58,17 +58,17 @@ func writeTable(out io.Writer, keys []engine.KeyInfo, now time.Time) error {
 }
 
 type keyJSON struct {
-	Key       string      `json:"key"`
-	KeyBase64 []byte      `json:"key_base64,omitempty"` // if JSON cannot hold the key exactly
-	Type      engine.Kind `json:"type"`
-	Length    int         `json:"length"`
-	Deadline  int64       `json:"deadline_ms,omitempty"`
+	Key       string `json:"key"`
+	KeyBase64 []byte `json:"key_base64,omitempty"` // if JSON cannot hold the key exactly
+	Type      string `json:"type"`
+	Length    int    `json:"length"`
+	Deadline  int64  `json:"deadline_ms,omitempty"`
 }
 
 func writeJSON(out io.Writer, keys []engine.KeyInfo) error {
 	rows := make([]keyJSON, len(keys))
 	for i, key := range keys {
-		rows[i] = keyJSON{Key: key.Name, Type: key.Kind, Length: key.Len}
+		rows[i] = keyJSON{Key: key.Name, Type: key.Kind.String(), Length: key.Len}
 		if !utf8.ValidString(key.Name) {
 			rows[i].KeyBase64 = []byte(key.Name)
 		}

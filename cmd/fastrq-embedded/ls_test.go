@@ -39,7 +39,7 @@ func TestLsJSON(t *testing.T) {
 	step{line: "push --ttl 1h a 1 2"}.verify(t)
 	step{line: "push \xff 1"}.verify(t)
 	keys := listKeys(t)
-	if a := keys[0]; a.Key != "a" || a.KeyBase64 != nil || a.Type != engine.List || a.Length != 2 ||
+	if a := keys[0]; a.Key != "a" || a.KeyBase64 != nil || a.Type != "list" || a.Length != 2 ||
 		a.Deadline < earliest || a.Deadline > time.Now().Add(time.Hour).UnixMilli()+1 {
 		t.Errorf("got %+v", a)
 	}
