@@ -19,6 +19,7 @@ import (
 
 type lsCommand struct {
 	location
+	DB   int  `placeholder:"N" help:"List this database, as chosen by SELECT, not database 0."`
 	JSON bool `help:"Print a JSON array, not a table."`
 }
 
@@ -26,6 +27,9 @@ func (c *lsCommand) Run(ctx context.Context, std streams) error {
 	var keys []engine.KeyInfo
 	err := c.use(func(db *engine.DB) error {
 		return db.Update(ctx, func(tx *engine.Tx) (err error) {
+			if err := tx.Select(c.DB); err != nil {
+				return err
+			}
 			keys, _, err = tx.Scan(0, math.MaxInt)
 			return err
 		})

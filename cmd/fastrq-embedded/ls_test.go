@@ -29,6 +29,8 @@ func TestLs(t *testing.T) {
 			{line: "push c 1"},
 			{line: "push --score 1 a x"},
 			{line: "ls", out: "TYPE  LENGTH  TTL  KEY\nzset  1       -    a\nlist  2       -    b\nlist  1       -    c\n"},
+			{line: "ls --db 1 --json", out: "[]\n"},
+			{line: "ls --db 16", status: exitFailure, err: "there is no database 16"},
 		},
 	})
 }
