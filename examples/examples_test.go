@@ -8,10 +8,10 @@ import (
 	"testing"
 )
 
-func build(t *testing.T, name string) string {
+func build(t *testing.T, source string) string {
 	t.Helper()
-	program := filepath.Join(t.TempDir(), name+".exe") // Windows needs the suffix
-	if out, err := exec.Command("go", "build", "-o", program, "./"+name).CombinedOutput(); err != nil {
+	program := filepath.Join(t.TempDir(), "program.exe") // Windows needs the suffix
+	if out, err := exec.Command("go", "build", "-o", program, source).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return program
@@ -19,8 +19,8 @@ func build(t *testing.T, name string) string {
 
 func TestConsumerSurvivesKills(t *testing.T) {
 	const jobs, killAfter = 300, 40
-	dir, consumer := t.TempDir(), build(t, "consumer")
-	if out, err := exec.Command(build(t, "producer"), "-dir", dir, "-n", fmt.Sprint(jobs)).CombinedOutput(); err != nil {
+	dir, consumer := t.TempDir(), build(t, "./consumer")
+	if out, err := exec.Command(build(t, "./producer"), "-dir", dir, "-n", fmt.Sprint(jobs)).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	for done := 0; done < jobs; {
