@@ -7,19 +7,27 @@ import (
 	"github.com/fastrq/fastrq-embedded/internal/keyspace"
 )
 
-// A Need is what a blocked call waits for on one key: an element, or room for
-// some under a cap.
+// A Need is what a blocked call waits for on one key: an element, room for some
+// under a cap, or an item that is due.
 type Need struct {
 	key       string
 	kind      keyspace.Kind
-	cap, room int // zero to wait for an element
+	cap, room int  // zero to wait for an element
+	timed     bool // the element's score is a time, which must have come
 }
 
 // Element is the need for a key to be of a kind, and so to have an element.
 func Element(key string, kind Kind) Need { return Need{key: key, kind: keyspace.Kind(kind)} }
 
-func (n Need) metBy(e *keyspace.Entry) bool {
-	if n.cap == 0 {
+// Due is the need for a sorted set to have a score that, read as Unix milliseconds,
+// is not in the future.
+func Due(key string) Need { return Need{key: key, kind: keyspace.SortedSet, timed: true} }
+
+func (n Need) metBy(e *keyspace.Entry, ks *keyspace.Keyspace) bool {
+	switch {
+	case n.timed:
+		return e.Kind() == n.kind && dueAt(e) <= ks.Now()
+	case n.cap == 0:
 		return e.Kind() == n.kind
 	}
 	return e.Kind() != n.kind || e.Len()+n.room <= n.cap
@@ -43,6 +51,10 @@ type Waiter struct {
 type line struct {
 	entry      *keyspace.Entry
 	head, tail *place
+
+	// A line with timed needs is in the alarm's heap for as long as it exists.
+	due    int64
+	heapAt int
 }
 
 type place struct {
@@ -108,7 +120,7 @@ func (db *DB) withdraw(w *Waiter) {
 
 func (ws *waiters) line(e *keyspace.Entry, n Need) *line {
 	for _, l := range ws.lines[e] {
-		if l.head.kind == n.kind && l.head.cap == n.cap {
+		if l.head.kind == n.kind && l.head.cap == n.cap && l.head.timed == n.timed {
 			return l
 		}
 	}
@@ -137,6 +149,9 @@ func (db *DB) link(w *Waiter, needs []Need) {
 			l = &line{entry: e}
 			ws.lines[e] = append(ws.lines[e], l)
 			db.keys.Pin(e)
+			if n.timed {
+				db.addTimed(l)
+			}
 		}
 		p := &place{Need: n, waiter: w, line: l}
 		l.insert(p)
@@ -152,6 +167,9 @@ func (db *DB) unlink(w *Waiter) {
 				delete(ws.lines, l.entry)
 			}
 			db.keys.Unpin(l.entry)
+			if p.timed {
+				db.removeTimed(l)
+			}
 		}
 	}
 	w.places = w.places[:0]
@@ -192,7 +210,7 @@ func (l *line) before(p *place) **place {
 func (db *DB) serveWaiters() {
 	ws := &db.waiters
 	for e := db.keys.NextChanged(); e != nil; e = db.keys.NextChanged() {
-		for ws.serving = ws.oldestReady(e); ws.serving != nil; ws.serving = ws.oldestReady(e) {
+		for ws.serving = db.oldestReady(e); ws.serving != nil; ws.serving = db.oldestReady(e) {
 			w := ws.serving
 			db.unlink(w)
 			db.tx.index = w.index
@@ -202,14 +220,19 @@ func (db *DB) serveWaiters() {
 				ws.served = append(ws.served, w)
 			}
 		}
+		for _, l := range ws.lines[e] {
+			if l.head.timed {
+				db.retime(l, dueAt(e))
+			}
+		}
 		db.fireWatches(e)
 	}
 	db.tx.index = 0
 }
 
-func (ws *waiters) oldestReady(e *keyspace.Entry) (oldest *Waiter) {
-	for _, l := range ws.lines[e] {
-		if w := l.head.waiter; l.head.metBy(e) && (oldest == nil || w.arrival < oldest.arrival) {
+func (db *DB) oldestReady(e *keyspace.Entry) (oldest *Waiter) {
+	for _, l := range db.waiters.lines[e] {
+		if w := l.head.waiter; l.head.metBy(e, db.keys) && (oldest == nil || w.arrival < oldest.arrival) {
 			oldest = w
 		}
 	}

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -14,7 +15,20 @@ type Backend interface {
 	Keys() KeyStore
 	Lists() ListStore
 	SortedSets() SortedSetStore
+	Jobs(name string) JobStore
+	// JobQueues may return the names in any order, and more than once.
+	JobQueues(ctx context.Context) ([]string, error)
 }
+
+// The errors of a Backend on another machine. Both may pass by themselves.
+var (
+	// ErrUnavailable means that the call did not reach a server that could run it.
+	// Nothing has changed.
+	ErrUnavailable = errors.New("backend is unavailable")
+	// ErrOutcomeUnknown means that the call was sent, but no reply came. It may or
+	// may not have taken effect, and was not sent again.
+	ErrOutcomeUnknown = errors.New("outcome is unknown")
+)
 
 // An End is an end of a list or of a sorted set.
 type End uint8
@@ -93,4 +107,19 @@ type SortedSetStore interface {
 	Store[Item]
 	Remove(ctx context.Context, key string, values []string) (int, error)
 	RangeByScore(ctx context.Context, key string, low, high float64) ([]Item, error)
+}
+
+// A JobStore is the part of a Backend that works on one job queue. [Jobs] validates
+// the name and the arguments first.
+type JobStore interface {
+	Put(ctx context.Context, specs []JobSpec) ([]Admission, error)
+	Reserve(ctx context.Context, terms Terms) (Job, error)
+	ReserveWait(ctx context.Context, terms Terms) (Job, error)
+	Extend(ctx context.Context, receipt string, lease time.Duration) error
+	Settle(ctx context.Context, receipt string, verdict Verdict) error
+	Dead(ctx context.Context, offset, n int) ([]Job, error)
+	Revive(ctx context.Context, ids []int64) (int, error)
+	Purge(ctx context.Context, ids []int64) (int, error)
+	Stats(ctx context.Context) (JobStats, error)
+	Delete(ctx context.Context) (bool, error)
 }

@@ -1,5 +1,6 @@
 // Package queue has the handles that a program holds: a queue, a deque, a stack
-// and a priority queue, each plain, capped or overflowing.
+// and a priority queue, each plain, capped or overflowing, and [Jobs], for work
+// that must outlive the worker that takes it.
 //
 //	db, err := persist.Open("data") // or engine.New(), for memory only
 //	...
@@ -14,8 +15,9 @@
 // are views of one kind of key, the list; a priority queue is a sorted set.
 //
 // Every call is atomic. One that returns an error has changed nothing, a
-// context's error included; only [ErrStorage] leaves the outcome open. Calls
-// that wait do not poll, and are served oldest first.
+// context's error included; only [ErrStorage] and [ErrOutcomeUnknown] leave the
+// outcome open. On an engine, calls that wait do not poll, and are served oldest
+// first.
 //
 // Values are strings of any bytes, up to [MaxValueSize].
 package queue

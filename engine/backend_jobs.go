@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/fastrq/fastrq-embedded/queue"
+)
+
+// Jobs is part of [queue.Backend].
+func (db *DB) Jobs(name string) queue.JobStore {
+	// The handles' calls all run on db.tx, so the keys need be named only once.
+	return &jobStore{db, db.tx.Jobs(name)}
+}
+
+// JobQueues is part of [queue.Backend].
+func (db *DB) JobQueues(ctx context.Context) ([]string, error) { return call(ctx, db, (*Tx).JobQueues) }
+
+type jobStore struct {
+	db   *DB
+	jobs TxJobs
+}
+
+func (s *jobStore) Put(ctx context.Context, specs []queue.JobSpec) ([]queue.Admission, error) {
+	return call(ctx, s.db, func(*Tx) ([]queue.Admission, error) { return s.jobs.Put(specs...) })
+}
+
+func (s *jobStore) Reserve(ctx context.Context, terms queue.Terms) (queue.Job, error) {
+	return call(ctx, s.db, func(*Tx) (queue.Job, error) { return s.jobs.Reserve(terms) })
+}
+
+func (s *jobStore) ReserveWait(ctx context.Context, terms queue.Terms) (job queue.Job, err error) {
+	failed := s.db.await(ctx, func(*Tx) (needs []Need) {
+		job, needs, err = s.jobs.Await(terms)
+		return needs
+	})
+	if failed != nil {
+		job = queue.Job{}
+	}
+	return job, cmp.Or(failed, err)
+}
+
+func (s *jobStore) Extend(ctx context.Context, receipt string, lease time.Duration) error {
+	_, err := call(ctx, s.db, func(*Tx) (struct{}, error) { return struct{}{}, s.jobs.Extend(receipt, lease) })
+	return err
+}
+
+func (s *jobStore) Settle(ctx context.Context, receipt string, verdict queue.Verdict) error {
+	_, err := call(ctx, s.db, func(*Tx) (struct{}, error) { return struct{}{}, s.jobs.Settle(receipt, verdict) })
+	return err
+}
+
+func (s *jobStore) Dead(ctx context.Context, offset, n int) ([]queue.Job, error) {
+	return call(ctx, s.db, func(*Tx) ([]queue.Job, error) { return s.jobs.Dead(offset, n) })
+}
+
+func (s *jobStore) Revive(ctx context.Context, ids []int64) (int, error) {
+	return call(ctx, s.db, func(*Tx) (int, error) { return s.jobs.Revive(ids...) })
+}
+
+func (s *jobStore) Purge(ctx context.Context, ids []int64) (int, error) {
+	return call(ctx, s.db, func(*Tx) (int, error) { return s.jobs.Purge(ids...) })
+}
+
+func (s *jobStore) Stats(ctx context.Context) (queue.JobStats, error) {
+	return call(ctx, s.db, func(*Tx) (queue.JobStats, error) { return s.jobs.Stats() })
+}
+
+func (s *jobStore) Delete(ctx context.Context) (bool, error) {
+	return call(ctx, s.db, func(*Tx) (bool, error) { return s.jobs.Delete() })
+}
