@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fastrq/fastrq-embedded/engine"
+	"github.com/fastrq/fastrq-embedded/internal/expect"
 	"github.com/fastrq/fastrq-embedded/internal/model"
 )
 
@@ -41,10 +42,34 @@ func follow(t *testing.T, db *engine.DB, m *model.Model, ops *model.Generator, s
 
 func TestModelInMemory(t *testing.T) {
 	eachSeed(t, func(t *testing.T, m *model.Model, ops *model.Generator) {
-		db := engine.New()
-		defer db.Close()
+		db := inMemory(t)
 		for range 200 {
 			follow(t, db, m, ops, 25)
+		}
+	})
+}
+
+func TestModelAcrossCheckpointsAndRestarts(t *testing.T) {
+	eachSeed(t, func(t *testing.T, m *model.Model, ops *model.Generator) {
+		storage := newFakeStorage()
+		for life := range 42 {
+			config := engine.Config{CheckpointBytes: []int{1, 4 << 10, 1 << 30}[life%3]}
+			if life%7 == 0 {
+				config.SyncEvery = 30 * time.Millisecond
+			}
+			db := storage.open(t, config)
+			follow(t, db, m, ops, 0)
+			follow(t, db, m, ops, 100)
+			expect.Is(t, db.Sync(t.Context()), nil)
+
+			crashed := storage.clone()
+			expect.Is(t, db.Close(), nil)
+			if life%2 == 0 {
+				storage = crashed
+			}
+		}
+		if storage.checkpoints < 42 {
+			t.Errorf("only %d checkpoints were written", storage.checkpoints)
 		}
 	})
 }

@@ -49,17 +49,19 @@ func Read(ctx context.Context, db *engine.DB, clock func() time.Time) (*Model, e
 	})
 }
 
-// Compare returns an error unless the backend holds just what the model does.
-// Of one that is not an engine it sees only the Generator's keys, and only
-// whether they have deadlines.
-func (m *Model) Compare(ctx context.Context, b queue.Backend) error {
-	if db, ok := b.(*engine.DB); ok {
-		got, err := Read(ctx, db, m.clock)
-		if err != nil {
-			return err
-		}
-		return m.Diff(got)
+// Compare returns an error unless an engine on the model's clock holds just what
+// the model does.
+func (m *Model) Compare(ctx context.Context, db *engine.DB) error {
+	got, err := Read(ctx, db, m.clock)
+	if err != nil {
+		return err
 	}
+	return m.Diff(got)
+}
+
+// CompareHandles is Compare for any backend, on any clock. It sees only the
+// Generator's keys, and only whether they have deadlines.
+func (m *Model) CompareHandles(ctx context.Context, b queue.Backend) error {
 	m.expire()
 	for _, key := range slices.Concat(listKeys, sortedKeys) {
 		h := Handle{Type: Queue, Key: key}
@@ -93,4 +95,13 @@ func (m *Model) Diff(got *Model) error {
 		}
 	}
 	return nil
+}
+
+// Equal reports whether Diff would return nil, without the cost of describing.
+func (m *Model) Equal(other *Model) bool {
+	m.expire()
+	other.expire()
+	return maps.EqualFunc(m.keys, other.keys, func(a, b value) bool {
+		return a.kind == b.kind && a.deadline == b.deadline && slices.Equal(a.items, b.items)
+	})
 }
