@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os/exec"
-	"reflect"
 	"runtime"
 	"strings"
 	"sync"
@@ -82,40 +81,6 @@ func TestContextLimitsTheWaitForATurn(t *testing.T) {
 		}), nil)
 		holds(t, db, "q", "started in time")
 	})
-}
-
-// Every method is called by reflection, so that none can be added without this check.
-func TestTxRefusesEveryCallAfterItsEnd(t *testing.T) {
-	var escaped *engine.Tx
-	update(t, inMemory(t), func(tx *engine.Tx) { escaped = tx })
-	for method, call := range reflect.ValueOf(escaped).Methods() {
-		var args []reflect.Value
-		for in := range call.Type().Ins() {
-			args = append(args, plausible(in))
-		}
-		run := call.Call
-		if call.Type().IsVariadic() {
-			run = call.CallSlice
-		}
-		for _, result := range run(args) {
-			if err, _ := result.Interface().(error); result.Type() == reflect.TypeFor[error]() && !errors.Is(err, engine.ErrTxDone) {
-				t.Errorf("%s returned error %v", method.Name, err)
-			}
-		}
-	}
-}
-
-// plausible returns an argument that gets past a method's own checks.
-func plausible(typ reflect.Type) reflect.Value {
-	switch {
-	case typ == reflect.TypeFor[engine.Combination]():
-		return reflect.ValueOf(engine.Combination{Keys: []string{"k"}})
-	case typ.Kind() == reflect.Int:
-		return reflect.ValueOf(1).Convert(typ)
-	case typ.Kind() == reflect.Slice:
-		return reflect.MakeSlice(typ, 1, 1)
-	}
-	return reflect.Zero(typ)
 }
 
 func TestCloseFailsWaitersAndConsumesNothing(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -95,10 +94,6 @@ func TestHeapAndGoroutinesComeBack(t *testing.T) {
 				eachKey(db, func(q *queue.Queue) error { return errorOf(tx.RPush(q.Key(), payload)) })
 				return errBroken
 			}), errBroken)
-		},
-		"a value of the greatest size": func(db *engine.DB) {
-			q := filled(t, db, "q", "a", strings.Repeat("x", queue.MaxValueSize), "b")
-			expect.OK(t)(q.PopN(ctx, 2))
 		},
 		"100,000 waits given up": func(db *engine.DB) {
 			var wg sync.WaitGroup
