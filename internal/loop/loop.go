@@ -64,7 +64,7 @@ func (l *Loop) TryEnter() bool {
 
 func (l *Loop) yieldAndEnter() bool {
 	for range yields {
-		for range pause { //nolint:revive // the delay is the point
+		for range pause { // the delay is the point
 		}
 		runtime.Gosched()
 		if l.state.Load() == idle && l.state.CompareAndSwap(idle, busy) {

@@ -1,0 +1,209 @@
+// Package server serves an engine to Redis's clients.
+//
+//	srv := server.New(db, server.Config{})
+//	listener, err := net.Listen("tcp", "127.0.0.1:6379")
+//	...
+//	go srv.Serve(listener)
+//	defer srv.Shutdown(ctx)
+//
+// The program goes on using db, and shares its keys with the clients, on their
+// database 0. For TLS, wrap the listener with tls.NewListener. A client in the
+// same process needs no listener: see [Server.Dial].
+//
+// # How a connection runs
+//
+// Each has one goroutine. It reads what has arrived, takes one turn as the
+// engine's writer to run all the commands in it, waits for one sync, and writes
+// all the replies. Only a client that is slow to read gets a second goroutine.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/fastrq/fastrq-embedded/engine"
+	"github.com/fastrq/fastrq-embedded/internal/command"
+	"github.com/fastrq/fastrq-embedded/internal/session"
+)
+
+var (
+	// ErrClosed is what Serve and Dial return after Shutdown or Close.
+	ErrClosed = errors.New("server is closed")
+	// ErrNoPassword is what Serve returns for a listener that other machines can
+	// reach, unless there is a password.
+	ErrNoPassword = errors.New("listening beyond loopback needs a password")
+)
+
+// Config tunes a server. The zero value is the default.
+type Config struct {
+	// Password, if set, is what every client must give with AUTH or HELLO.
+	Password string
+	// MaxClients is the most connections at a time. The default is 10,000.
+	MaxClients int
+	// Logger is told of clients that are dropped, and why. The default discards.
+	Logger *slog.Logger
+}
+
+// A Server serves one engine on any number of listeners. It is safe for
+// concurrent use.
+type Server struct {
+	db     *engine.DB
+	config Config
+	host   *session.Host
+
+	mu        sync.Mutex
+	stopping  atomic.Bool // set under mu
+	listeners map[*net.Listener]struct{}
+	conns     map[*conn]struct{}
+	running   sync.WaitGroup
+}
+
+// New returns a server for db. Closing db, after the server, is left to the caller.
+func New(db *engine.DB, config Config) *Server {
+	config.MaxClients = cmp.Or(max(config.MaxClients, 0), 10_000)
+	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	return &Server{
+		db: db, config: config, host: session.NewHost(newTable(), session.Config(config)),
+		listeners: map[*net.Listener]struct{}{}, conns: map[*conn]struct{}{},
+	}
+}
+
+func newTable() *command.Table {
+	return command.NewTable()
+}
+
+// CheckAddr returns ErrNoPassword if Serve would refuse a listener at addr.
+func (s *Server) CheckAddr(addr net.Addr) error {
+	if tcp, ok := addr.(*net.TCPAddr); ok && !tcp.IP.IsLoopback() && s.config.Password == "" {
+		return fmt.Errorf("%s: %w", addr, ErrNoPassword)
+	}
+	return nil
+}
+
+// Serve accepts clients until Shutdown or Close, when it returns ErrClosed, or
+// until the listener fails. It closes the listener.
+func (s *Server) Serve(listener net.Listener) error {
+	defer listener.Close()
+	if err := s.CheckAddr(listener.Addr()); err != nil {
+		return err
+	}
+	if !s.unlessStopping(func() { s.listeners[&listener] = struct{}{} }) {
+		return ErrClosed
+	}
+	defer s.locked(func() { delete(s.listeners, &listener) })
+
+	for pause := time.Duration(0); ; {
+		nc, err := listener.Accept()
+		var temporary interface{ Temporary() bool }
+		switch {
+		case err == nil:
+			pause = 0
+			s.start(nc)
+		case s.stopping.Load():
+			return ErrClosed
+		case errors.As(err, &temporary) && temporary.Temporary(): // out of descriptors, most likely
+			pause = min(2*pause+5*time.Millisecond, time.Second)
+			s.config.Logger.Warn("cannot accept a client", "error", err, "pause", pause)
+			time.Sleep(pause)
+		default:
+			return err
+		}
+	}
+}
+
+// Dial returns a connection to the server that uses no socket. It ignores network
+// and addr, which make it fit the Dialer option of go-redis.
+func (s *Server) Dial(ctx context.Context, network, addr string) (net.Conn, error) { //nolint:revive // the names document it
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	client, server := newPipe()
+	if !s.start(server) {
+		return nil, ErrClosed
+	}
+	return client, nil
+}
+
+func (s *Server) start(nc net.Conn) bool {
+	c := newConn(s, nc)
+	started := s.unlessStopping(func() {
+		s.conns[c] = struct{}{}
+		s.running.Go(func() {
+			c.serve()
+			s.locked(func() { delete(s.conns, c) })
+		})
+	})
+	if !started {
+		c.socket.close()
+	}
+	return started
+}
+
+func (s *Server) locked(fn func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fn()
+}
+
+func (s *Server) unlessStopping(fn func()) (ran bool) {
+	s.locked(func() {
+		if ran = !s.stopping.Load(); ran {
+			fn()
+		}
+	})
+	return ran
+}
+
+// Shutdown stops accepting clients, answers the commands that have been read, with
+// those that wait timing out at once, and closes the connections. If ctx ends
+// before every client has taken its replies, it does as Close and returns ctx's error.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.stop((*conn).Wake)
+	cancel := context.AfterFunc(ctx, func() { s.stop((*conn).Abort) })
+	if s.running.Wait(); !cancel() {
+		return ctx.Err()
+	}
+	return nil
+}
+
+// Close closes the listeners and the connections at once. A client may miss the
+// reply to a command that has run.
+func (s *Server) Close() error {
+	s.stop((*conn).Abort)
+	s.running.Wait()
+	return nil
+}
+
+func (s *Server) stop(end func(*conn)) {
+	s.locked(func() {
+		s.stopping.Store(true)
+		for listener := range s.listeners {
+			_ = (*listener).Close() // Serve has nothing to learn from a failure
+		}
+		for c := range s.conns {
+			end(c)
+		}
+	})
+}
+
+// Stats is the state of a server's clients.
+type Stats struct {
+	// Clients counts the connections, and the others those in each state.
+	Clients, Blocked, Subscribed, Tracking, Watching int
+	// Since the start: connections accepted, refused for their number, and dropped
+	// for not reading their messages, and commands run.
+	Accepted, Rejected, Dropped, Commands int64
+}
+
+// Stats counts the clients. It fails if the engine has stopped.
+func (s *Server) Stats() (stats Stats, err error) {
+	err = s.db.Turn(func(t *engine.Turn) { stats = Stats(s.host.Stats(t)) })
+	return stats, err
+}
