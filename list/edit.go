@@ -1,5 +1,10 @@
 package list
 
+import "slices"
+
+// maxPagedIn bounds the pages that one Remove brings into memory.
+const maxPagedIn = 64
+
 // Insert puts a copy of value before the i'th element, or at the back if i is
 // Len().
 func (l *List) Insert(i int, value string) {
@@ -7,7 +12,7 @@ func (l *List) Insert(i int, value string) {
 		l.Push(Back, value)
 		return
 	}
-	index, within := l.locate(i)
+	index, within := l.pageIn(i)
 	s := l.segments.at(index)
 	n, at := encodedSize(value), s.offset(within)
 
@@ -46,7 +51,7 @@ func (l *List) split(index, within, at int) *segment {
 
 // Set replaces the i'th element with a copy of value.
 func (l *List) Set(i int, value string) {
-	index, within := l.locate(i)
+	index, within := l.pageIn(i)
 	if s := l.segments.at(index); !s.shared {
 		if old, _ := first(s.data()[s.offset(within):]); len(old) == len(value) {
 			copy(old, value)
@@ -62,20 +67,32 @@ func (l *List) Remove(indexes ...int) {
 	if len(indexes) == 0 {
 		return
 	}
+	if l.paged > 0 {
+		if len(indexes) > maxPagedIn {
+			l.sift(indexes)
+			return
+		}
+		for _, i := range indexes {
+			l.pageIn(i)
+		}
+	}
 	from, within := l.locate(indexes[0])
 	to, base := from, indexes[0]-within
 	for ; len(indexes) > 0; to++ {
 		s := l.segments.at(to)
-		end, n := base+int(s.count), 0
-		for n < len(indexes) && indexes[n] < end {
-			n++
-		}
+		end := base + int(s.count)
+		n := countBelow(indexes, end)
 		if n > 0 {
 			l.removeWithin(s, base, indexes[:n])
 		}
 		base, indexes = end, indexes[n:]
 	}
 	l.tidy(max(from-1, 0), min(to+1, l.segments.len))
+}
+
+func countBelow(ascending []int, bound int) int {
+	n, _ := slices.BinarySearch(ascending, bound)
+	return n
 }
 
 // removeWithin takes indexes out of s, whose first element has the index base.
@@ -119,8 +136,8 @@ func (l *List) tidy(from, to int) {
 		if s.count == 0 {
 			continue
 		}
-		if kept > from {
-			if prev := l.segments.at(kept - 1); prev.size()+s.size() <= baseSegment/2 {
+		if kept > from && !s.paged {
+			if prev := l.segments.at(kept - 1); !prev.paged && prev.size()+s.size() <= baseSegment/2 {
 				*prev = packed(int(prev.count+s.count), prev.data(), s.data())
 				continue
 			}

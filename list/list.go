@@ -6,14 +6,14 @@
 // takes constant time. Reaching an index walks the segments from the nearer
 // end, and an edit there touches one of them.
 //
+// A list can be far larger than memory: after [List.PageOut] it holds only the
+// numbers of its elements, and gets them from a [Pager] when they are read.
+//
 // A List is not safe for concurrent use. As with a slice, an index out of range
 // is a programming error and panics. An element must be shorter than 1 GiB.
 package list
 
-import (
-	"iter"
-	"math/bits"
-)
+import "math/bits"
 
 // An End is one of the two ends of a list.
 type End uint8
@@ -29,15 +29,18 @@ type List struct {
 	segments ring // none is empty, unless the list is
 	len      int
 	size     int // bytes of encoded elements
+	paged    int // how many of those are in pages
+	pager    Pager
 }
 
 // Len returns the number of elements.
 func (l *List) Len() int { return l.len }
 
-// Size returns the number of bytes that the elements take.
+// Size returns the number of bytes that the elements take. For paged elements it
+// is an estimate, since they are removed without being read.
 func (l *List) Size() int { return l.size }
 
-// Segments returns the number of segments, which is what Clone and Snapshot cost.
+// Segments returns the number of segments, which is what Clone costs.
 func (l *List) Segments() int { return l.segments.len }
 
 // Push adds a copy of value at end.
@@ -71,7 +74,7 @@ func (l *List) edge(end End) *segment {
 // makeRoom returns the segment at end, after making room there for n bytes.
 func (l *List) makeRoom(end End, n int) *segment {
 	capacity := n // a segment starts small, unless it follows a full one
-	if s := l.edge(end); s != nil {
+	if s := l.edge(end); s != nil && !s.paged {
 		need, limit := s.size()+n, l.segmentSize()
 		switch {
 		case s.count == 0 && n <= len(s.buf), !s.shared && need <= len(s.buf)/2:
@@ -103,13 +106,22 @@ func (l *List) segmentSize() int {
 // Peek returns the element at end. The bytes are the list's own, and valid
 // until it next changes.
 func (l *List) Peek(end End) []byte {
-	value, _ := l.edge(end).outermost(end)
+	s := l.edge(end)
+	if s.paged {
+		return l.peekPaged(end)
+	}
+	value, _ := s.outermost(end)
 	return value
 }
 
 // Pop removes and returns the element at end.
 func (l *List) Pop(end End) string {
 	s := l.edge(end)
+	if s.paged {
+		value := string(l.peekPaged(end))
+		l.Drop(end, 1)
+		return value
+	}
 	element, n := s.outermost(end)
 	value := string(element)
 	if s.count == 1 {
@@ -145,8 +157,7 @@ func (l *List) Drop(end End, n int) {
 
 // discard removes all the elements of s, the segment at end.
 func (l *List) discard(s *segment, end End) {
-	l.len -= int(s.count)
-	l.size -= s.size()
+	l.tally(s, -1)
 	if l.len == 0 && !s.shared && len(s.buf) <= baseSegment {
 		// A queue whose consumer keeps up is emptied all the time.
 		s.lo, s.hi, s.count = 0, 0, 0
@@ -160,15 +171,20 @@ func (l *List) discard(s *segment, end End) {
 
 // shorten removes n of the elements of s, but not all, from end.
 func (l *List) shorten(s *segment, end End, n int) {
-	before := s.size()
-	if end == Front {
+	l.tally(s, -1)
+	left := int(s.count) - n
+	switch {
+	case s.paged:
+		removed := s.piece(0, n)
+		s.id += uint64(1-end) * uint64(n)
+		s.hi -= removed.hi
+	case end == Front:
 		s.lo += int32(s.offset(n))
-	} else {
-		s.hi = s.lo + int32(s.offset(int(s.count)-n))
+	default:
+		s.hi = s.lo + int32(s.offset(left))
 	}
-	s.count -= int32(n)
-	l.len -= n
-	l.size -= before - s.size()
+	s.count = int32(left)
+	l.tally(s, +1)
 }
 
 // At returns the i'th element. The bytes are the list's own, and valid until it
@@ -176,6 +192,10 @@ func (l *List) shorten(s *segment, end End, n int) {
 func (l *List) At(i int) []byte {
 	index, within := l.locate(i)
 	s := l.segments.at(index)
+	if s.paged {
+		number := s.id + uint64(within)
+		return l.pager.Page(number).element(number)
+	}
 	value, _ := first(s.data()[s.offset(within):])
 	return value
 }
@@ -196,88 +216,4 @@ func (l *List) locate(i int) (index, within int) {
 		index--
 	}
 	return index, i
-}
-
-// Walk yields the i'th element and those after it in the direction of toward,
-// with their indexes; nothing if i is out of range. The bytes are the list's
-// own, and the list must not change during the walk.
-func (l *List) Walk(i int, toward End) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		if i < 0 || i >= l.len {
-			return
-		}
-		if toward == Back {
-			l.walkForward(i, yield)
-		} else {
-			l.walkBackward(i, yield)
-		}
-	}
-}
-
-func (l *List) walkForward(i int, yield func(int, []byte) bool) {
-	index, within := l.locate(i)
-	s := l.segments.at(index)
-	data := s.data()[s.offset(within):]
-	for ; i < l.len; i++ {
-		if len(data) == 0 {
-			index++
-			data = l.segments.at(index).data()
-		}
-		var value []byte
-		if value, data = first(data); !yield(i, value) {
-			return
-		}
-	}
-}
-
-func (l *List) walkBackward(i int, yield func(int, []byte) bool) {
-	index, within := l.locate(i)
-	s := l.segments.at(index)
-	data := s.data()[:s.offset(within+1)]
-	for ; i >= 0; i-- {
-		if len(data) == 0 {
-			index--
-			data = l.segments.at(index).data()
-		}
-		var value []byte
-		if value, data = last(data); !yield(i, value) {
-			return
-		}
-	}
-}
-
-// Find yields the indexes of the elements that equal value, among the limit
-// elements nearest to from, nearest first. The list must not change meanwhile.
-func (l *List) Find(value string, from End, limit int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		limit := min(limit, l.len)
-		if from == Front {
-			l.findForward(value, limit, yield)
-			return
-		}
-		for i, element := range l.Walk(l.len-1, Front) {
-			if i < l.len-limit || string(element) == value && !yield(i) {
-				return
-			}
-		}
-	}
-}
-
-// findForward is the hot loop of every search, so it does without Walk's call
-// for each element.
-func (l *List) findForward(value string, limit int, yield func(int) bool) {
-	for index, i := 0, 0; i < limit; index++ {
-		for data := l.segments.at(index).data(); len(data) > 0 && i < limit; i++ {
-			var element []byte
-			if element, data = first(data); equal(element, value) && !yield(i) {
-				return
-			}
-		}
-	}
-}
-
-// equal looks at the last byte first: queued values tend to start alike.
-func equal(element []byte, value string) bool {
-	n := len(value)
-	return len(element) == n && (n == 0 || element[n-1] == value[n-1] && string(element) == value)
 }

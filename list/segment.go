@@ -19,12 +19,16 @@ const (
 // A segment holds count elements back to back in buf[lo:hi]. An element is its
 // length as a uvarint, its bytes, and the uvarint again with its bytes
 // reversed, so that a segment can be walked from either end.
+//
+// A paged segment has no buf. It stands for count elements in pages, numbered
+// from id, and hi is their size.
 type segment struct {
 	buf    []byte
-	id     uint64 // names the stored copy of buf, or is zero
+	id     uint64
 	lo, hi int32
 	count  int32
-	shared bool // a clone or a snapshot reads buf: copy it before writing
+	shared bool // a clone or a page reads buf: copy it before writing
+	paged  bool
 }
 
 func (s *segment) size() int    { return int(s.hi - s.lo) }

@@ -1,10 +1,5 @@
 package list
 
-import (
-	"encoding/binary"
-	"errors"
-)
-
 // A Segment is a run of a list's elements as storage sees it: Count elements,
 // encoded in Data[Start:End]. Data never changes, so another goroutine may read
 // it while the list moves on.
@@ -35,9 +30,6 @@ func (l *List) Snapshot(newID func() uint64) []Segment {
 	return snapshot
 }
 
-// ErrMalformed means that a Segment did not come from Snapshot.
-var ErrMalformed = errors.New("list: malformed segment")
-
 // Restore adds a segment from Snapshot at the back, and keeps its Data.
 func (l *List) Restore(s Segment) error {
 	if s.Start < 0 || s.Start >= s.End || s.End > len(s.Data) || !wellFormed(s.Data[s.Start:s.End], s.Count) {
@@ -52,24 +44,6 @@ func (l *List) Restore(s Segment) error {
 	return nil
 }
 
-// wellFormed reports whether data is exactly count encoded elements.
-func wellFormed(data []byte, count int) bool {
-	for ; len(data) > 0; count-- {
-		n, width := binary.Uvarint(data)
-		if width <= 0 || n > uint64(len(data)) || int(n)+2*width > len(data) {
-			return false
-		}
-		size := int(n) + 2*width
-		for i := range width {
-			if data[size-1-i] != data[i] {
-				return false
-			}
-		}
-		data = data[size:]
-	}
-	return count == 0
-}
-
 // Clone returns an equal list. The two share their segments, IDs included,
 // until either writes to one.
 func (l *List) Clone() *List {
@@ -77,9 +51,9 @@ func (l *List) Clone() *List {
 	for i := range l.segments.len {
 		l.segments.at(i).shared = true
 	}
-	clone := &List{segments: l.segments, len: l.len, size: l.size}
+	clone := *l
 	clone.segments.resize(len(l.segments.slots))
-	return clone
+	return &clone
 }
 
 // dropEmpty lets go of the segment that an empty list keeps for its next push.
