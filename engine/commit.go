@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/fastrq/fastrq-embedded/internal/keyspace"
@@ -16,6 +17,8 @@ const (
 	// idleCheckpoint is how long after the last commit the journal is folded into
 	// a checkpoint anyway, to give back disk and memory.
 	idleCheckpoint = 5 * time.Second
+	// oldJournal does the same for an engine that is never idle for that long.
+	oldJournal = 30 * time.Second
 )
 
 // A commit is a write to storage that callers can wait for.
@@ -82,6 +85,7 @@ type committer struct {
 
 	// These belong to whoever is the writer.
 	latest     *commit
+	settled    int     // the bytes of effects that belong to finished steps
 	collecting bool    // latest has yet to be taken
 	hurried    bool    // and should be taken at once
 	overdue    *commit // the running checkpoint, if the journal has outrun it
@@ -89,21 +93,25 @@ type committer struct {
 	wake, hurry, closing chan struct{}
 	stopped              *commit
 
+	count, syncTime, checkpoints atomic.Int64 // for Stats
+
 	// These belong to run.
 	buffer       []byte
-	journalBytes int // since the last checkpoint began
-	checkpointAt int // the journalBytes that start the next
+	journalBytes int       // since the last checkpoint began
+	checkpointAt int       // the amount of change that starts the next
+	began        time.Time // the last checkpoint
+	paged        int       // the bytes in pages then
 	checkpoint   *commit
 	written      int // by checkpoint, once it has finished
 	err          error
 }
 
-func newCommitter(db *DB, storage Storage, config Config, journalBytes int) *committer {
+func newCommitter(db *DB, storage Storage, config Config, journalBytes, paged int) *committer {
 	return &committer{
 		db: db, storage: storage, config: config,
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), closing: make(chan struct{}),
 		stopped:      newCommit(),
-		journalBytes: journalBytes, checkpointAt: config.CheckpointBytes,
+		journalBytes: journalBytes, checkpointAt: config.CheckpointBytes, began: time.Now(), paged: paged,
 	}
 }
 
@@ -117,6 +125,7 @@ func signal(c chan struct{}) {
 // ticket is called by the writer at the end of its turn.
 func (c *committer) ticket() Ticket {
 	unsaved := c.db.keys.Unsaved()
+	c.settled = unsaved
 	if unsaved > 0 && !c.collecting {
 		c.latest, c.collecting = newCommit(), true
 		signal(c.wake)
@@ -158,13 +167,14 @@ func (c *committer) run() {
 			c.commit(false)
 			timer.Reset(idleCheckpoint)
 		case <-timer.C:
-			if c.commit(true); c.journalBytes > 0 && c.err == nil {
+			if c.commit(true); c.journalBytes > 0 && c.db.Err() == nil {
 				timer.Reset(idleCheckpoint)
 			}
 		case <-c.closing:
 			c.awaitCheckpoint()
 			c.commit(true)
 			c.awaitCheckpoint()
+			c.db.keys.Close()
 			c.stopped.finish(cmp.Or(c.err, c.storage.Close()))
 			return
 		}
@@ -197,23 +207,17 @@ func (c *committer) commit(early bool) {
 		if c.collecting {
 			taken, c.collecting, c.hurried = c.latest, false, false
 		}
-		c.buffer = c.db.keys.TakeEffects(c.buffer)
-		c.journalBytes += len(c.buffer)
-		c.overdue = nil
-		switch {
-		case c.checkpoint != nil:
-			if c.journalBytes >= 2*c.checkpointAt {
-				c.overdue = c.checkpoint
-			}
-		case c.err == nil && (c.journalBytes >= c.checkpointAt || early && c.journalBytes > 0):
-			snapshot = c.db.keys.Checkpoint()
-			c.db.keys.Settle()
+		if c.buffer = c.db.keys.TakeEffects(c.buffer); c.db.keys.Err() != nil {
+			c.buffer = c.buffer[:c.settled] // the rest is of an abandoned step
 		}
+		c.settled = 0
+		c.journalBytes += len(c.buffer)
+		snapshot = c.capture(early)
 	})
 
 	if taken != nil {
 		if c.err == nil {
-			c.check(c.storage.Append(c.buffer))
+			c.append()
 		}
 		taken.finish(c.err)
 	}
@@ -223,6 +227,35 @@ func (c *committer) commit(early bool) {
 	if snapshot != nil && c.err == nil {
 		c.startCheckpoint(snapshot)
 	}
+}
+
+// capture runs as the writer. It returns a checkpoint if one is due.
+func (c *committer) capture(early bool) *keyspace.Checkpoint {
+	keys := c.db.keys
+	usage := keys.Usage()
+	// A short effect can copy a long list, bring a page in, or free a lot of disk.
+	added, freed := max(c.journalBytes, usage.Pageable), max(c.paged-usage.Paged, 0)
+	if c.overdue = nil; c.checkpoint != nil {
+		if added >= 2*c.checkpointAt {
+			c.overdue = c.checkpoint
+		}
+		return nil
+	}
+	due := added+freed >= c.checkpointAt || early || time.Since(c.began) >= oldJournal
+	if !due || c.journalBytes == 0 || c.db.Err() != nil {
+		return nil
+	}
+	snapshot := keys.Checkpoint()
+	keys.Settle()
+	c.began, c.paged = time.Now(), keys.Usage().Paged
+	return snapshot
+}
+
+func (c *committer) append() {
+	start := time.Now()
+	c.check(c.storage.Append(c.buffer))
+	c.count.Add(1)
+	c.syncTime.Add(int64(time.Since(start)))
 }
 
 func (c *committer) check(err error) {
@@ -243,6 +276,9 @@ func (c *committer) startCheckpoint(snapshot *keyspace.Checkpoint) {
 		err := sink.Commit()
 		if err != nil {
 			err = c.db.fail(err)
+		} else {
+			snapshot.Committed()
+			c.checkpoints.Add(1)
 		}
 		running.finish(err)
 	}()

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -23,16 +25,24 @@ type DB struct {
 	waiters waiters
 	watches watches
 	alarm   alarm
+	limits  limits
 
 	commits *committer // nil in memory
+	failed  *commit    // finishes when the storage fails
 	close   func() error
 }
 
 // New returns an empty engine that lives in memory only.
-func New() *DB { return newDB(time.Now) }
+func New(options ...Option) *DB {
+	db := newDB(time.Now)
+	for _, option := range options {
+		option(db)
+	}
+	return db
+}
 
 func newDB(clock func() time.Time) *DB {
-	db := &DB{keys: keyspace.New(func() int64 { return clock().UnixMilli() })}
+	db := &DB{keys: keyspace.New(func() int64 { return clock().UnixMilli() }), failed: newCommit()}
 	db.tx = Tx{db: db, keys: db.keys}
 	db.close = sync.OnceValue(db.shutDown)
 	return db
@@ -52,7 +62,7 @@ func (db *DB) Update(ctx context.Context, fn func(tx *Tx) error) (err error) {
 	if err := db.loop.Enter(ctx); err != nil {
 		return err
 	}
-	tx := &Tx{db: db, keys: db.keys}
+	tx := &Tx{db: db, keys: db.keys, rollsBack: true}
 	defer func() {
 		tx.keys = nil
 		err = db.finish(err)
@@ -84,6 +94,31 @@ func (db *DB) Sync(ctx context.Context) error {
 	}
 }
 
+// Backup writes a tar archive of the engine's directory to w, while other calls go
+// on. The archive has one moment's state, which includes every call that returned
+// before Backup began. Unpacked, it is a directory for persist.Open.
+func (db *DB) Backup(ctx context.Context, w io.Writer) error {
+	if db.commits == nil {
+		return invalid("an engine in memory has no directory to back up")
+	}
+	if err := db.Sync(ctx); err != nil {
+		return err
+	}
+	return db.commits.storage.Backup(ctx, w)
+}
+
+// Failed returns a channel that is closed if the storage fails. The engine then
+// answers every call with Err, and should be closed.
+func (db *DB) Failed() <-chan struct{} { return db.failed.done }
+
+// Err returns nil until Failed is closed, and then a queue.ErrStorage with its cause.
+func (db *DB) Err() error {
+	if !db.failed.finished() {
+		return nil
+	}
+	return db.failed.err
+}
+
 // Close fails the calls that are waiting, and all later ones, with
 // queue.ErrClosed, then syncs and releases the storage. It may be called again,
 // and returns the same.
@@ -92,7 +127,7 @@ func (db *DB) Close() error { return db.close() }
 func (db *DB) shutDown() (err error) {
 	db.exclusively(func() { db.stop(queue.ErrClosed) })
 	if db.commits != nil {
-		err = db.commits.close()
+		err = cmp.Or(db.commits.close(), db.Err())
 	}
 	db.exclusively(func() { db.keys, db.tx.keys, db.err = nil, nil, queue.ErrClosed })
 	return err
@@ -101,10 +136,17 @@ func (db *DB) shutDown() (err error) {
 // fail stops the engine after a storage error. Memory is now ahead of the disk,
 // so nothing more may be answered from it.
 func (db *DB) fail(cause error) error {
-	err := fmt.Errorf("%w: %w", queue.ErrStorage, cause)
-	db.exclusively(func() { db.stop(err) })
+	err := storageError(cause)
+	db.exclusively(func() {
+		if !db.failed.finished() {
+			db.failed.finish(err)
+		}
+		db.stop(err)
+	})
 	return err
 }
+
+func storageError(cause error) error { return fmt.Errorf("%w: %w", queue.ErrStorage, cause) }
 
 func (db *DB) stop(err error) {
 	if db.err == nil {

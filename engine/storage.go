@@ -2,7 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"io"
 	"time"
 )
 
@@ -10,10 +12,11 @@ import (
 // sorted keys and values that checkpoints bring up to date. It need not
 // understand either. Package persist has the one that programs use.
 //
-// Append and Checkpoint are called from one goroutine at a time.
+// Append and Checkpoint are called from one goroutine at a time, and the other
+// methods from any.
 type Storage interface {
-	// Get returns a copy of the value of key, or nil if there is none.
-	Get(key []byte) ([]byte, error)
+	// Seek returns copies of the first key in [from, to) and its value, or nils.
+	Seek(from, to []byte) (key, value []byte, err error)
 	// Scan visits the keys that start with prefix, in order. The slices are valid
 	// only during the visit.
 	Scan(prefix []byte, visit func(key, value []byte) error) error
@@ -25,6 +28,13 @@ type Storage interface {
 	// Checkpoint begins a checkpoint that takes the place of the records so far.
 	// Appends go on while it is written. There is one at a time.
 	Checkpoint() (Checkpoint, error)
+	// Size returns the bytes stored, and Room how many more may be, which is negative
+	// if too many are. The writer calls them, so they must be quick.
+	Size() int64
+	Room() int64
+	// Backup writes an archive with all that has been appended so far. It may be
+	// called during and after Close.
+	Backup(ctx context.Context, w io.Writer) error
 	Close() error
 }
 
@@ -39,14 +49,23 @@ type Checkpoint interface {
 	Commit() error
 }
 
+// The defaults of a Config.
+const (
+	DefaultCheckpointBytes = 16 << 20
+	DefaultListCache       = 32 << 20
+)
+
 // Config tunes a durable engine. The zero value is the default.
 type Config struct {
 	// SyncEvery, if positive, lets calls return before their effects are synced,
 	// and starts a sync at most this long after an effect.
 	SyncEvery time.Duration
-	// CheckpointBytes is the least size of journal that starts a checkpoint. The
-	// default is 32 MiB.
+	// CheckpointBytes is the least amount of change that starts a checkpoint.
 	CheckpointBytes int
+	// ListCache is the most memory that stored list elements take.
+	ListCache int
+	// MaxMemory is as for the Option of that name.
+	MaxMemory int
 	// Clock is what deadlines are measured by. The default is time.Now.
 	Clock func() time.Time
 }
@@ -57,11 +76,13 @@ func Open(storage Storage, config Config) (*DB, error) {
 	if config.Clock == nil {
 		config.Clock = time.Now
 	}
-	config.CheckpointBytes = cmp.Or(config.CheckpointBytes, 32<<20)
+	config.CheckpointBytes = cmp.Or(config.CheckpointBytes, DefaultCheckpointBytes)
 	db := newDB(config.Clock)
+	db.limits.maxMemory = config.MaxMemory
 
 	replayed := 0
-	err := db.keys.Load(storage)
+	err := db.keys.Load(storage, cmp.Or(config.ListCache, DefaultListCache))
+	paged := db.keys.Usage().Paged
 	if err == nil {
 		err = storage.Replay(func(record []byte) error {
 			replayed += len(record)
@@ -69,10 +90,11 @@ func Open(storage Storage, config Config) (*DB, error) {
 		})
 	}
 	if err != nil {
+		db.keys.Close()
 		return nil, errors.Join(err, storage.Close())
 	}
 
-	db.commits = newCommitter(db, storage, config, replayed)
+	db.commits = newCommitter(db, storage, config, replayed, paged)
 	go db.commits.run()
 	db.ring()
 	return db, nil

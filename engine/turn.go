@@ -71,10 +71,13 @@ func (db *DB) exclusively(work func()) {
 // settle does what is due at the end of every turn.
 func (db *DB) settle() (t Ticket) {
 	if db.err != nil {
-		return t
+		return refusal(db.err)
 	}
 	if db.keys.Changed() {
 		db.serveWaiters()
+	}
+	if err := db.keys.Err(); err != nil {
+		return db.abandon(storageError(err))
 	}
 	if next := db.keys.NextDeadline(); next != 0 {
 		db.setAlarm(next)
@@ -89,5 +92,15 @@ func (db *DB) settle() (t Ticket) {
 	if len(db.watches.fired) > 0 {
 		db.watches.notify(t)
 	}
+	return t
+}
+
+// abandon ends a step that could not read a page, and the engine with it. The
+// step's effects rest on blanks, so the committer leaves them out.
+func (db *DB) abandon(err error) Ticket {
+	t := refusal(err)
+	db.waiters.release(t)
+	db.failed.finish(err)
+	db.stop(err)
 	return t
 }

@@ -27,6 +27,8 @@ type Tx struct {
 	db    *DB
 	keys  *keyspace.Keyspace // nil once the Tx is over
 	index int                // of the selected database
+
+	rollsBack bool // if it returns an error
 }
 
 func (tx *Tx) check() error {
@@ -34,6 +36,24 @@ func (tx *Tx) check() error {
 		return ErrTxDone
 	}
 	return nil
+}
+
+// verified returns err, unless a page of a list could not be read. A method that
+// reads or edits elements returns its result through this.
+func (tx *Tx) verified(err error) error {
+	if tx.keys != nil && tx.keys.Err() != nil {
+		return storageError(tx.keys.Err())
+	}
+	return err
+}
+
+// checked is verified for a method with a result, which it withholds on failure.
+func checked[T any](tx *Tx, result T, err error) (T, error) {
+	if failed := tx.verified(nil); failed != nil {
+		var none T
+		return none, failed
+	}
+	return result, err
 }
 
 // Select has the rest of the transaction work on another of the Databases. It

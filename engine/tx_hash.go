@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/fastrq/fastrq-embedded/internal/dict"
@@ -14,13 +15,21 @@ func toField(f dict.Field) Field { return Field(f) }
 
 // HSet adds fields to a hash, or replaces their values, and returns how many are new.
 func (tx *Tx) HSet(key string, fields ...Field) (added int, err error) {
+	size := 0
 	for _, f := range fields {
 		if err := checkValues(f.Name, f.Value); err != nil {
 			return 0, err
 		}
+		size += sizeOf(f.Name, f.Value)
 	}
 	e, err := tx.write(key, keyspace.Hash)
 	if err != nil {
+		return 0, err
+	}
+	if err := tx.grow(key, size); err != nil && slices.ContainsFunc(fields, func(f Field) bool {
+		old, present := e.Dict().Get(f.Name)
+		return !present || outgrows(f.Value, len(old))
+	}) {
 		return 0, err
 	}
 	for _, f := range fields {
@@ -72,7 +81,7 @@ func (tx *Tx) HIncrBy(key, name string, by int64) (sum int64, err error) {
 		sum, err = addInt(old, exists, by)
 	}
 	if err == nil {
-		_, err = tx.HSet(key, Field{name, strconv.FormatInt(sum, 10)})
+		err = tx.hsetCounter(key, Field{name, strconv.FormatInt(sum, 10)})
 	}
 	return sum, err
 }
@@ -84,9 +93,18 @@ func (tx *Tx) HIncrByFloat(key, name, by string) (sum string, err error) {
 		sum, err = addDecimal(old, exists, by)
 	}
 	if err == nil {
-		_, err = tx.HSet(key, Field{name, sum})
+		err = tx.hsetCounter(key, Field{name, sum})
 	}
 	return sum, err
+}
+
+// hsetCounter is setCounter for a field.
+func (tx *Tx) hsetCounter(key string, f Field) error {
+	err := tx.grow(key, sizeOf(f.Name, f.Value))
+	if err == nil {
+		_, err = tx.HSet(key, f)
+	}
+	return err
 }
 
 // HScan is Scan for the fields of a hash.

@@ -120,6 +120,13 @@ func (tx *Tx) CopyTo(from string, index int, to string, replace bool) (bool, err
 	if err := checkDatabase(index); err != nil {
 		return false, err
 	}
+	src, err := tx.find(from)
+	if src.Exists() {
+		err = tx.grow(to, src.Footprint()-src.List().Paged()) // the copy shares the pages
+	}
+	if err != nil {
+		return false, err
+	}
 	return tx.transfer(from, index, to, replace, (*keyspace.Keyspace).Copy)
 }
 

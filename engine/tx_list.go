@@ -38,7 +38,7 @@ func (tx *Tx) Pop(from queue.Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return tx.keys.Pop(e, list.End(from.End)), nil
+	return checked(tx, tx.keys.Pop(e, list.End(from.End)), nil)
 }
 
 // PopN pops up to n elements from an end of a list.
@@ -47,7 +47,7 @@ func (tx *Tx) PopN(from queue.Source, n int) ([]string, error) {
 	if n == 0 {
 		return nil, err
 	}
-	return tx.take(e, from.End, n), nil
+	return checked(tx, tx.take(e, from.End, n), nil)
 }
 
 // PopView is PopN without the copying. It shows the elements to use, and removes
@@ -58,7 +58,7 @@ func (tx *Tx) PopView(from queue.Source, n int, use func(View) error) error {
 		return err
 	}
 	n = min(n, e.Len())
-	if err := use(outermost(e, from.End, n)); err != nil || n == 0 {
+	if err := tx.verified(use(outermost(e, from.End, n))); err != nil || n == 0 {
 		return err
 	}
 	tx.keys.Drop(e, list.End(from.End), n)
@@ -121,7 +121,7 @@ func (tx *Tx) LLen(key string) (int, error) {
 // included. A negative index counts from the back.
 func (tx *Tx) LRange(key string, start, stop int) ([]string, error) {
 	view, err := tx.LView(key, start, stop)
-	return view.strings(), err
+	return checked(tx, view.strings(), err)
 }
 
 // LView is LRange without the copying.
@@ -150,7 +150,7 @@ func (tx *Tx) LIndex(key string, i int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return string(e.List().At(i)), nil
+	return checked(tx, string(e.List().At(i)), nil)
 }
 
 // LSet replaces the element at index i of a list, or returns ErrNoKey or
@@ -161,9 +161,12 @@ func (tx *Tx) LSet(key string, i int, value string) error {
 		err = checkValues(value)
 	}
 	if err == nil {
+		err = tx.grow(key, len(value))
+	}
+	if err == nil {
 		tx.keys.Set(e, i, value)
 	}
-	return err
+	return tx.verified(err)
 }
 
 // element resolves an index, negative from the back, that must exist.
@@ -194,12 +197,15 @@ func (tx *Tx) LInsert(key string, side queue.End, pivot, value string) (int, err
 	if !e.Exists() {
 		return 0, err
 	}
+	if err := tx.grow(key, len(value)); err != nil {
+		return 0, err
+	}
 	found := search(e.List(), pivot, Search{Count: 1})
 	if len(found) == 0 {
-		return -1, nil
+		return checked(tx, -1, nil)
 	}
 	tx.keys.Insert(e, found[0]+int(side), value)
-	return e.Len(), nil
+	return checked(tx, e.Len(), nil)
 }
 
 // LRem removes elements that equal value from a list, and returns how many: the
@@ -217,7 +223,7 @@ func (tx *Tx) LRem(key, value string, count int) (int, error) {
 		}
 		tx.keys.Remove(e, found)
 	}
-	return len(found), err
+	return checked(tx, len(found), err)
 }
 
 // A Search says which matches LPos returns. The zero value asks for all of them.
@@ -234,7 +240,7 @@ func (tx *Tx) LPos(key, value string, how Search) ([]int, error) {
 		return nil, err
 	}
 	e, err := tx.read(key, keyspace.List)
-	return search(e.List(), value, how), err
+	return checked(tx, search(e.List(), value, how), err)
 }
 
 func search(l *list.List, value string, how Search) (found []int) {
@@ -258,7 +264,7 @@ func (tx *Tx) IndexOf(key string, values ...string) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	return indexOf(e.List(), values), nil
+	return checked(tx, indexOf(e.List(), values), nil)
 }
 
 func indexOf(l *list.List, values []string) []int {

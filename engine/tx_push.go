@@ -101,17 +101,22 @@ func (tx *Tx) push(p *queue.Push[string]) error {
 		return err
 	}
 	if p.Cond == queue.Absent {
-		values = absent(e.List(), values)
+		if values, err = checked(tx, absent(e.List(), values), nil); err != nil {
+			return err
+		}
+	}
+	if err := tx.grow(p.To.Key, sizeOf(values...)); err != nil && len(values) > 0 {
+		return err
 	}
 	for _, value := range values {
 		tx.keys.Push(e, list.End(p.To.End), value)
 	}
 	p.Len, p.Accepted = p.Len+len(values), len(values) > 0
 	if p.To.Limit.Policy == queue.Evict {
-		p.Evicted = tx.evict(e, p.To)
+		p.Evicted, err = checked(tx, tx.evict(e, p.To), nil)
 		p.Len -= len(p.Evicted)
 	}
-	return nil
+	return err
 }
 
 // pushOne is push without the steps that most pushes have no use for.
@@ -125,6 +130,9 @@ func (tx *Tx) pushOne(to *queue.Target, value string) (length int, err error) {
 	}
 	length = e.List().Len()
 	if err := fits(length, 1, to.Limit); err != nil {
+		return length, err
+	}
+	if err := tx.grow(to.Key, len(value)); err != nil {
 		return length, err
 	}
 	tx.keys.Push(e, list.End(to.End), value)
@@ -168,6 +176,9 @@ func (tx *Tx) zpush(p *queue.Push[queue.Item]) error {
 	}
 	p.Len = e.Len()
 	if ok, err := admit(p.Len, len(p.Values), p.Cond, p.To.Limit); !ok {
+		return err
+	}
+	if err := tx.growSorted(e, p.Values...); err != nil {
 		return err
 	}
 	if p.Cond == queue.Absent {
@@ -246,7 +257,7 @@ func (tx *Tx) Move(from queue.Source, to queue.Target) (queue.Moved[string], err
 	value := string(src.List().Peek(list.End(from.End)))
 	tx.keys.Push(dst, list.End(to.End), value)
 	tx.keys.Drop(src, list.End(from.End), 1)
-	return queue.Moved[string]{Value: value, Evicted: tx.evict(dst, to)}, nil
+	return checked(tx, queue.Moved[string]{Value: value, Evicted: tx.evict(dst, to)}, nil)
 }
 
 // ZMove pops an item from one sorted set and pushes it to another, as

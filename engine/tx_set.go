@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/fastrq/fastrq-embedded/internal/dict"
 	"github.com/fastrq/fastrq-embedded/internal/keyspace"
 )
@@ -14,6 +16,10 @@ func (tx *Tx) SAdd(key string, members ...string) (added int, err error) {
 	}
 	e, err := tx.write(key, keyspace.Set)
 	if err != nil {
+		return 0, err
+	}
+	if err := tx.grow(key, sizeOf(members...)); err != nil &&
+		slices.ContainsFunc(members, func(member string) bool { return e.Dict().Find(member) < 0 }) {
 		return 0, err
 	}
 	return tx.addMembers(e, members...), nil

@@ -34,6 +34,9 @@ func (tx *Tx) set(key, value string, keepTTL bool) error {
 		return err
 	}
 	e, err := tx.overwrite(key)
+	if err == nil {
+		err = tx.growString(e, value)
+	}
 	if err != nil {
 		return err
 	}
@@ -46,6 +49,14 @@ func (tx *Tx) set(key, value string, keepTTL bool) error {
 	}
 	if tx.keys.SetString(e, value); e.Deadline() != deadline {
 		tx.keys.SetDeadline(e, deadline)
+	}
+	return nil
+}
+
+// growString is grow for the new value of a string, unless the old was about as long.
+func (tx *Tx) growString(e *keyspace.Entry, value string) error {
+	if err := tx.grow(e.Name(), len(value)); err != nil && (!e.Exists() || outgrows(value, len(e.Bytes()))) {
+		return err
 	}
 	return nil
 }
@@ -97,6 +108,9 @@ func (tx *Tx) writeString(e *keyspace.Entry, offset int, value string) (int, err
 	if offset > queue.MaxValueSize-len(value) {
 		return 0, tooLarge("string", max(offset, offset+len(value)), queue.MaxValueSize)
 	}
+	if err := tx.grow(e.Name(), max(offset-len(e.Bytes()), 0)+len(value)); err != nil {
+		return 0, err
+	}
 	tx.keys.WriteString(e, offset, value)
 	return len(e.Bytes()), nil
 }
@@ -109,7 +123,7 @@ func (tx *Tx) IncrBy(key string, by int64) (int64, error) {
 	}
 	sum, err := addInt(string(e.Bytes()), e.Exists(), by)
 	if err == nil {
-		tx.keys.SetString(e, strconv.FormatInt(sum, 10))
+		err = tx.setCounter(e, strconv.FormatInt(sum, 10))
 	}
 	return sum, err
 }
@@ -123,9 +137,19 @@ func (tx *Tx) IncrByFloat(key, by string) (string, error) {
 	}
 	sum, err := addDecimal(string(e.Bytes()), e.Exists(), by)
 	if err == nil {
-		tx.keys.SetString(e, sum)
+		err = tx.setCounter(e, sum)
 	}
 	return sum, err
+}
+
+// setCounter always counts as growth, as in Redis: a producer's script may begin by
+// taking the next ID, and has to be stopped there or not at all.
+func (tx *Tx) setCounter(e *keyspace.Entry, sum string) error {
+	err := tx.grow(e.Name(), len(sum))
+	if err == nil {
+		tx.keys.SetString(e, sum)
+	}
+	return err
 }
 
 func addInt(counter string, exists bool, by int64) (int64, error) {

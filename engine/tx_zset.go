@@ -21,6 +21,17 @@ func checkItems(items ...queue.Item) error {
 	return nil
 }
 
+// growSorted is grow for items, unless they only give values of e new scores.
+func (tx *Tx) growSorted(e *keyspace.Entry, items ...queue.Item) error {
+	err := tx.grow(e.Name(), sizeOfItems(items))
+	for i := 0; err != nil && i < len(items); i++ {
+		if _, present := e.SortedSet().Score(items[i].Value); !present {
+			return err
+		}
+	}
+	return nil
+}
+
 // ZAdd adds items to a sorted set, or gives their values new scores, and returns
 // how many values are new.
 func (tx *Tx) ZAdd(key string, items ...queue.Item) (int, error) {
@@ -56,6 +67,9 @@ func (tx *Tx) ZAddIf(key string, when When, items ...queue.Item) (added, updated
 		return 0, 0, err
 	}
 	e, err := tx.write(key, keyspace.SortedSet)
+	if err == nil && when&IfPresent == 0 {
+		err = tx.growSorted(e, items...)
+	}
 	if err != nil {
 		return 0, 0, err
 	}
@@ -96,7 +110,11 @@ func (tx *Tx) ZIncrByIf(key string, when When, value string, by float64) (score 
 	case !allows(when, old, score, present):
 		return 0, false, nil
 	}
-	tx.put(e, queue.Item{Value: value, Score: score})
+	item := queue.Item{Value: value, Score: score}
+	if err := tx.growSorted(e, item); err != nil {
+		return 0, false, err
+	}
+	tx.put(e, item)
 	return score, true, nil
 }
 

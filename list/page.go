@@ -6,7 +6,7 @@ import (
 )
 
 // MaxPageLen is the most elements that a page can have.
-const MaxPageLen = 2 * maxSegment
+const MaxPageLen = maxSegment
 
 // A Page is a segment that has left its list. Its elements have consecutive
 // numbers, and never change.

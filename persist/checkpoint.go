@@ -9,11 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/sstable"
 )
 
-const (
-	tablePrefix = "checkpoint-"
-	// maxTableSize keeps the unit in which Pebble gives back disk space small.
-	maxTableSize = 64 << 20
-)
+const tablePrefix = "checkpoint-"
 
 // A checkpoint writes sorted tables, which Pebble then ingests all at once. That
 // writes each byte once, with no limit on size, where a batch would write it to
@@ -21,11 +17,13 @@ const (
 type checkpoint struct {
 	store        *store
 	firstJournal uint64 // the first that it does not cover
+	covers       int64  // bytes of journal
 
-	paths []string
-	table *sstable.Writer // open for the last of paths, or nil
-	size  int             // of table
-	err   error
+	paths     []string
+	table     *sstable.Writer // open for the last of paths, or nil
+	size      int64           // of table
+	deletedTo []byte          // where the last range that table deletes ends
+	err       error
 }
 
 // open makes sure that there is a table to write to, unless there was an error.
@@ -45,7 +43,8 @@ func (c *checkpoint) open() bool {
 func (c *checkpoint) Set(key, value []byte) {
 	if c.open() {
 		c.err = c.table.Set(key, value)
-		if c.size += len(key) + len(value); c.size >= maxTableSize {
+		// A table is the unit in which Pebble gives back disk space.
+		if c.size += int64(len(key) + len(value)); c.size >= 2*c.store.space.checkpoint {
 			c.Split()
 		}
 	}
@@ -58,14 +57,20 @@ func (c *checkpoint) Delete(key []byte) {
 }
 
 func (c *checkpoint) DeleteRange(from, to []byte) {
+	// To apply a table of deletions, Pebble rewrites all that lies between them.
+	if c.deletedTo != nil {
+		if between, err := c.store.pebble.EstimateDiskUsage(c.deletedTo, from); err != nil || int64(between) > c.store.space.checkpoint {
+			c.Split()
+		}
+	}
 	if c.open() {
-		c.err = c.table.DeleteRange(from, to)
+		c.err, c.deletedTo = c.table.DeleteRange(from, to), append(c.deletedTo[:0], to...)
 	}
 }
 
 func (c *checkpoint) Split() {
 	if c.table != nil {
-		c.err, c.table = cmp.Or(c.err, c.table.Close()), nil
+		c.err, c.table, c.deletedTo = cmp.Or(c.err, c.table.Close()), nil, nil
 	}
 }
 
@@ -75,7 +80,9 @@ func (c *checkpoint) Commit() error {
 	}
 	err := c.store.pebble.Ingest(context.Background(), c.paths)
 	if err = cmp.Or(c.store.guard.err(), err); err != nil {
-		return err
+		return diagnose(err)
 	}
+	defer c.store.upkeep.request()
+	c.store.journalBytes.Add(-c.covers)
 	return c.store.removeObsolete(c.firstJournal)
 }

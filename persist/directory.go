@@ -25,6 +25,8 @@ const (
 	pebbleName = "pebble"
 )
 
+func marker() []byte { return fmt.Appendf(nil, markerFormat, formatVersion) }
+
 // A directory is where a store lives.
 type directory struct {
 	fs   vfs.FS
@@ -69,12 +71,14 @@ func (d directory) write(name string, data []byte) error {
 	return cmp.Or(err, f.Sync(), f.Close(), d.sync())
 }
 
+func (d directory) parent() directory { return directory{d.fs, d.fs.PathDir(d.fs.PathJoin(d.path))} }
+
 // make creates the directory, and any missing parents, durably.
 func (d directory) make() error {
 	if _, err := d.fs.Stat(d.path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	parent := directory{d.fs, d.fs.PathDir(d.path)}
+	parent := d.parent()
 	if parent.path != d.path {
 		if err := parent.make(); err != nil {
 			return err
@@ -110,13 +114,13 @@ func (d directory) inspect() (isStore bool, err error) {
 }
 
 func (d directory) checkMarker() error {
-	marker, err := d.read(markerName)
+	text, err := d.read(markerName)
 	if err != nil {
 		return err
 	}
 	var version int
-	if _, err := fmt.Sscanf(string(marker), markerFormat, &version); err != nil || version < 1 {
-		return fmt.Errorf("%w: its %s file reads %.64q", ErrNotStore, markerName, marker)
+	if _, err := fmt.Sscanf(string(text), markerFormat, &version); err != nil || version < 1 {
+		return fmt.Errorf("%w: its %s file reads %.64q", ErrNotStore, markerName, text)
 	}
 	if version > formatVersion {
 		return fmt.Errorf("%w: it is %d, and this version reads up to %d", ErrNewerFormat, version, formatVersion)

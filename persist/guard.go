@@ -5,14 +5,16 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
 // retryPause slows Pebble down, which retries a failed compaction at once.
-const retryPause = 50 * time.Millisecond
+const retryPause = 20 * time.Millisecond
 
 // A guard is the file system that Pebble sees. Pebble copes with an error on a
 // table, but ends the process after one on its manifest or its directory. The
@@ -21,8 +23,12 @@ const retryPause = 50 * time.Millisecond
 // that moment would have left.
 type guard struct {
 	vfs.FS
-	failure     atomic.Pointer[error]
-	tableFailed atomic.Bool
+	space   *space
+	failure atomic.Pointer[error]
+
+	mu       sync.Mutex
+	holds    int
+	deferred []string // to be removed once there are no holds
 }
 
 func (g *guard) err() error {
@@ -65,34 +71,40 @@ func (g *guard) guarded(open func() (vfs.File, error)) (file vfs.File, err error
 	return guardedFile{file, g}, err
 }
 
+// createTable is for compactions, which must leave the last of the disk to the journal.
 func (g *guard) createTable(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	if g.tableFailed.Swap(false) {
-		time.Sleep(retryPause)
-	}
 	if err := g.err(); err != nil {
-		return nil, g.noteTable(err)
+		return nil, paused(err)
+	}
+	if g.space.free() < g.space.checkpoint {
+		return nil, paused(syscall.ENOSPC)
 	}
 	file, err := g.FS.Create(name, category)
 	if err != nil {
-		return nil, g.noteTable(err)
+		return nil, paused(err)
 	}
-	return tableFile{file, g}, nil
+	return tableFile{file}, nil
 }
 
-func (g *guard) noteTable(err error) error {
+func paused(err error) error {
 	if err != nil {
-		g.tableFailed.Store(true)
+		time.Sleep(retryPause)
 	}
 	return err
 }
 
 func (g *guard) Open(name string, opts ...vfs.OpenOption) (vfs.File, error) {
 	file, err := g.FS.Open(name, opts...)
-	if isTable(name) && errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case !isTable(name):
+		return file, err
+	case errors.Is(err, fs.ErrNotExist):
 		// Pebble ends the process if it learns that this is the cause.
-		return nil, fmt.Errorf("%w: %s is missing", ErrDamaged, g.PathBase(name))
+		return nil, paused(fmt.Errorf("%w: %s is missing", ErrDamaged, g.PathBase(name)))
+	case err != nil:
+		return nil, paused(err)
 	}
-	return file, err
+	return tableFile{file}, nil
 }
 
 func (g *guard) Rename(from, to string) error {
@@ -105,7 +117,32 @@ func (g *guard) Remove(name string) error {
 	if g.err() != nil {
 		return nil
 	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	// The names of tables that are yet to be ingested are used again.
+	if g.holds > 0 && !strings.HasPrefix(g.PathBase(name), tablePrefix) {
+		g.deferred = append(g.deferred, name)
+		return nil
+	}
 	return g.FS.Remove(name)
+}
+
+// hold puts off removals until release is called.
+func (g *guard) hold() (release func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.holds++
+	return func() {
+		var names []string
+		g.mu.Lock()
+		if g.holds--; g.holds == 0 {
+			names, g.deferred = g.deferred, nil
+		}
+		g.mu.Unlock()
+		for _, name := range names {
+			_ = g.Remove(name) // or else the next Open does
+		}
+	}
 }
 
 type guardedFile struct {
@@ -127,15 +164,19 @@ func (f guardedFile) Close() error {
 	return nil
 }
 
-type tableFile struct {
-	vfs.File
-	guard *guard
-}
+type tableFile struct{ vfs.File }
 
 func (f tableFile) Write(p []byte) (int, error) {
 	n, err := f.File.Write(p)
-	return n, f.guard.noteTable(err)
+	return n, paused(err)
 }
+
+func (f tableFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.File.ReadAt(p, offset)
+	return n, paused(err)
+}
+
+func (f tableFile) SyncData() error { return paused(f.File.SyncData()) }
 
 // silentLogger keeps Pebble from printing in the host program.
 type silentLogger struct{}

@@ -55,34 +55,53 @@ func recoverJournal(dir directory, first uint64, visit func(record []byte) error
 		if err != nil {
 			return nil, err
 		}
-		end, sealed, err := readRecords(number, data, visit)
-		if err != nil {
-			return nil, fmt.Errorf("%s, offset %d: %w", name, end, err)
+		at, err := readRecords(number, data, visit)
+		if err == nil && !at.sealed {
+			err = checkLast(dir, number)
 		}
-		if !sealed {
-			return resumeJournal(dir, number, int64(end), int64(len(data)))
+		if err != nil {
+			return nil, fmt.Errorf("%s, offset %d: %w", name, at.end, err)
+		}
+		file, err := reopen(dir, name, data[at.last:at.end], int64(at.last))
+		if err != nil {
+			return nil, err
+		}
+		if !at.sealed {
+			return &journal{dir: dir, number: number, file: file, end: int64(at.end), size: int64(len(data))}, nil
+		}
+		if err := file.Close(); err != nil {
+			return nil, err
 		}
 	}
 }
 
-func resumeJournal(dir directory, number uint64, end, size int64) (*journal, error) {
-	// A crash in the middle of rotate leaves the next file there, but empty.
+// checkLast makes sure that no records follow those of a file without a seal. A
+// crash in the middle of rotate leaves the next file there, but empty.
+func checkLast(dir directory, number uint64) error {
 	next, err := dir.fs.Stat(dir.join(journalName(number + 1)))
-	if err == nil && next.Size() > 0 {
-		return nil, fmt.Errorf("%w: %s is cut short at offset %d", ErrDamaged, journalName(number), end)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err == nil && next.Size() > 0:
+		return fmt.Errorf("%w: the file is cut short", ErrDamaged)
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	return err
+}
+
+// reopen opens a journal file, and writes its last record again. After a kill that
+// may be readable but not yet on disk, and after a failed sync it may never be.
+func reopen(dir directory, name string, last []byte, offset int64) (vfs.File, error) {
+	file, err := dir.fs.OpenReadWrite(dir.join(name), vfs.WriteCategoryUnspecified)
+	if err != nil || len(last) == 0 {
+		return file, err
 	}
-	file, err := dir.fs.OpenReadWrite(dir.join(journalName(number)), vfs.WriteCategoryUnspecified)
+	if _, err = file.WriteAt(last, offset); err == nil {
+		err = file.SyncData()
+	}
 	if err != nil {
-		return nil, err
-	}
-	// After a kill, the last record may be readable but not yet on disk.
-	if err := file.SyncData(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &journal{dir: dir, number: number, file: file, end: end, size: size}, nil
+	return file, nil
 }
 
 func (j *journal) append(record []byte) error {

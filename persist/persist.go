@@ -12,6 +12,7 @@
 package persist
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -34,7 +35,8 @@ var (
 	// ErrNewerFormat means that a later version of this package wrote the store.
 	ErrNewerFormat = errors.New("store has a newer format")
 	// ErrDamaged means that a file of the store is missing, or is not what was written.
-	ErrDamaged = errors.New("store is damaged")
+	// Damage that is only met later comes as the cause of a queue.ErrStorage.
+	ErrDamaged = keyspace.ErrMalformed
 )
 
 // An Option changes how Open works.
@@ -57,6 +59,32 @@ func SyncEvery(interval time.Duration) Option {
 			return fmt.Errorf("%w: SyncEvery needs a positive interval, not %v", queue.ErrInvalid, interval)
 		}
 		o.engine.SyncEvery = interval
+		return nil
+	}
+}
+
+// MaxMemory has the engine refuse to grow, with queue.ErrMemoryLimit, while what it
+// cannot page out takes the given number of bytes or more. That is everything but
+// the elements of long lists. Zero, the default, means no limit.
+func MaxMemory(bytes int) Option {
+	return func(o *options) error {
+		if bytes < 0 {
+			return fmt.Errorf("%w: MaxMemory must not be negative, not %d", queue.ErrInvalid, bytes)
+		}
+		o.engine.MaxMemory = bytes
+		return nil
+	}
+}
+
+// ListCache sets how many bytes of stored elements, of all lists together, are kept
+// in memory. The default is 32 MiB. Pushes and pops need little, but a list that is
+// searched often is best kept whole.
+func ListCache(bytes int) Option {
+	return func(o *options) error {
+		if bytes <= 0 {
+			return fmt.Errorf("%w: ListCache needs a positive size, not %d", queue.ErrInvalid, bytes)
+		}
+		o.engine.ListCache = bytes
 		return nil
 	}
 }
@@ -94,12 +122,13 @@ func open(dir string, opts []Option) (*engine.DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.engine.CheckpointBytes = cmp.Or(o.engine.CheckpointBytes, int(s.space.checkpoint))
 	return engine.Open(s, o.engine)
 }
 
 // diagnose marks the errors of other packages that mean damage.
 func diagnose(err error) error {
-	if errors.Is(err, keyspace.ErrMalformed) || errors.Is(err, pebble.ErrDBDoesNotExist) || pebble.IsCorruptionError(err) {
+	if !errors.Is(err, ErrDamaged) && (errors.Is(err, pebble.ErrDBDoesNotExist) || pebble.IsCorruptionError(err)) {
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return err

@@ -44,22 +44,27 @@ func recordAt(file uint64, data []byte, offset int) (record []byte, ok bool) {
 	return record, binary.LittleEndian.Uint32(header[12:]) == crc32.Checksum(record, castagnoli)
 }
 
-// readRecords visits the records in data, the contents of a journal file. It
-// returns the offset where they end, and whether the seal is there.
-func readRecords(file uint64, data []byte, visit func(record []byte) error) (end int, sealed bool, err error) {
-	for {
-		record, ok := recordAt(file, data, end)
+// A recordsEnd is where the records of a journal file end.
+type recordsEnd struct {
+	last, end int // the offsets of the last record, and of what follows it
+	sealed    bool
+}
+
+// readRecords visits the records in data, the contents of a journal file.
+func readRecords(file uint64, data []byte, visit func(record []byte) error) (at recordsEnd, err error) {
+	for !at.sealed {
+		record, ok := recordAt(file, data, at.end)
 		if !ok {
-			return end, false, checkTail(file, data, end)
+			return at, checkTail(file, data, at.end)
 		}
-		if len(record) == 0 {
-			return end, true, nil
+		if at.sealed = len(record) == 0; !at.sealed {
+			if err := visit(record); err != nil {
+				return at, err
+			}
 		}
-		if err := visit(record); err != nil {
-			return end, false, err
-		}
-		end += headerSize + len(record)
+		at.last, at.end = at.end, at.end+headerSize+len(record)
 	}
+	return at, nil
 }
 
 // checkTail makes sure that no whole record follows the broken one at offset,

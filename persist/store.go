@@ -7,9 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/fastrq/fastrq-embedded/engine"
 )
@@ -22,10 +26,37 @@ var journalKey = []byte{0}
 type store struct {
 	dir     directory
 	lock    io.Closer
+	space   *space
 	guard   *guard
+	staging staging
 	options *pebble.Options
 	pebble  *pebble.DB
 	journal *journal
+	upkeep  upkeep
+
+	// recovered lets files be removed. If Open finds damage, none is.
+	recovered func()
+
+	journalBytes, tableBytes atomic.Int64
+
+	closing sync.Mutex // held by a backup while it uses Pebble
+	closed  bool
+
+	mu     sync.Mutex
+	synced journalExtent
+}
+
+// A journalExtent is the files from first to last, of which the last has end bytes.
+type journalExtent struct {
+	first, last uint64
+	end         int64
+}
+
+func newStore(dir directory, lock io.Closer) *store {
+	s := &store{lock: lock, space: newSpace(dir), upkeep: upkeep{wanted: make(chan struct{}, 1)}}
+	s.dir, s.guard = directory{s.space, dir.path}, &guard{FS: s.space, space: s.space}
+	s.staging, s.recovered = staging{s.guard, vfs.NewMem()}, s.guard.hold()
+	return s
 }
 
 func openStore(dir directory, o options) (_ *store, err error) {
@@ -44,7 +75,7 @@ func openStore(dir directory, o options) (_ *store, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &store{dir: dir, lock: lock, guard: &guard{FS: dir.fs}}
+	s := newStore(dir, lock)
 	defer func() {
 		if err != nil {
 			_ = s.Close() // the first error is the one that explains
@@ -54,16 +85,21 @@ func openStore(dir directory, o options) (_ *store, err error) {
 	if exists, err = dir.inspect(); err != nil {
 		return nil, err
 	}
-	if exists {
-		return s, s.openPebble(true)
+	if !exists {
+		return s, s.create()
 	}
-	return s, s.create()
+	// The last engine may have been killed between a change to the directory and its sync.
+	if err := dir.sync(); err != nil {
+		return nil, err
+	}
+	return s, s.openPebble(true)
 }
 
 // create makes a new store, over what an interrupted attempt may have left.
 func (s *store) create() error {
 	steps := []func() error{
-		func() error { return s.dir.write(newMarkerName, fmt.Appendf(nil, markerFormat, formatVersion)) },
+		func() error { return s.dir.write(newMarkerName, marker()) },
+		s.syncParent,
 		func() error { return s.dir.fs.RemoveAll(s.dir.join(pebbleName)) },
 		func() error { return s.openPebble(false) },
 		func() error { return s.dir.write(journalName(firstJournal), nil) },
@@ -78,9 +114,17 @@ func (s *store) create() error {
 	return nil
 }
 
+// syncParent is for a directory that someone else has just made.
+func (s *store) syncParent() error {
+	if err := s.dir.parent().sync(); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	return nil
+}
+
 func (s *store) openPebble(mustExist bool) (err error) {
 	s.options = &pebble.Options{
-		FS:                 s.guard,
+		FS:                 s.staging,
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		ErrorIfNotExists:   mustExist,
 		// Checkpoints are ingested as finished tables, so nothing is ever written to
@@ -89,8 +133,12 @@ func (s *store) openPebble(mustExist bool) (err error) {
 		MemTableSize: 256 << 10,
 		CacheSize:    4 << 20,
 		Logger:       silentLogger{},
-		// The default ends the process. Readers get the error in any case.
-		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
+		EventListener: &pebble.EventListener{
+			// The default ends the process. Readers get the error in any case.
+			DataCorruption:   func(pebble.DataCorruptionInfo) {},
+			TableDeleted:     func(pebble.TableDeleteInfo) { s.upkeep.request() },
+			TableStatsLoaded: func(pebble.TableStatsInfo) { s.upkeep.request() },
+		},
 	}
 	s.options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	s.options.EnsureDefaults()
@@ -98,15 +146,16 @@ func (s *store) openPebble(mustExist bool) (err error) {
 	return cmp.Or(s.guard.err(), err)
 }
 
-func (s *store) Get(key []byte) ([]byte, error) {
-	value, closer, err := s.pebble.Get(key)
-	if errors.Is(err, pebble.ErrNotFound) {
-		return nil, nil
-	}
+func (s *store) Seek(from, to []byte) (key, value []byte, err error) {
+	iter, err := s.pebble.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return bytes.Clone(value), closer.Close()
+	if iter.First() {
+		value, err = iter.ValueAndErr()
+		key, value = bytes.Clone(iter.Key()), bytes.Clone(value)
+	}
+	return key, value, diagnose(cmp.Or(err, iter.Close()))
 }
 
 func (s *store) Scan(prefix []byte, visit func(key, value []byte) error) error {
@@ -134,7 +183,7 @@ func successor(prefix []byte) []byte {
 }
 
 func (s *store) Replay(visit func(record []byte) error) error {
-	stored, err := s.Get(journalKey)
+	_, stored, err := s.Seek(journalKey, successor(journalKey))
 	if err != nil {
 		return err
 	}
@@ -142,19 +191,44 @@ func (s *store) Replay(visit func(record []byte) error) error {
 	if stored != nil {
 		first, _ = binary.Uvarint(stored)
 	}
-	if s.journal, err = recoverJournal(s.dir, first, visit); err != nil {
+	s.journal, err = recoverJournal(s.dir, first, func(record []byte) error {
+		s.journalBytes.Add(int64(len(record)))
+		return visit(record)
+	})
+	if err != nil {
 		return err
 	}
+	s.noteSynced()
+	s.recovered()
+	s.startUpkeep()
 	return s.removeObsolete(first)
+}
+
+func (s *store) noteSynced() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.synced.last, s.synced.end = s.journal.number, s.journal.end
+}
+
+func (s *store) extent() journalExtent {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.synced
 }
 
 // removeObsolete deletes the journal files before first, and what is left of
 // tables that were never ingested.
 func (s *store) removeObsolete(first uint64) error {
+	s.mu.Lock()
+	s.synced.first = first
+	s.mu.Unlock()
 	names, err := s.dir.fs.List(s.dir.path)
 	for _, name := range names {
 		if n, ok := journalNumber(name); ok && n < first || strings.HasPrefix(name, tablePrefix) {
-			err = cmp.Or(err, s.dir.fs.Remove(s.dir.join(name)))
+			// The end of a backup may be removing it too.
+			if failed := s.guard.Remove(s.dir.join(name)); !errors.Is(failed, fs.ErrNotExist) {
+				err = cmp.Or(err, failed)
+			}
 		}
 	}
 	return err
@@ -164,24 +238,44 @@ func (s *store) Append(record []byte) error {
 	if err := s.guard.err(); err != nil {
 		return err
 	}
-	return s.journal.append(record)
+	if err := s.journal.append(record); err != nil {
+		return err
+	}
+	s.noteSynced()
+	if n := int64(len(record)); s.journalBytes.Add(n)%(minBallast/4) < n {
+		s.upkeep.request() // for the ballast to keep up
+	}
+	return nil
 }
+
+func (s *store) Size() int64 {
+	return s.journalBytes.Load() + s.tableBytes.Load() + s.space.ballast.Load()
+}
+func (s *store) Room() int64 { return s.space.room() }
 
 func (s *store) Checkpoint() (engine.Checkpoint, error) {
 	if err := s.journal.rotate(); err != nil {
 		return nil, err
 	}
-	c := &checkpoint{store: s, firstJournal: s.journal.number}
+	s.noteSynced()
+	c := &checkpoint{store: s, firstJournal: s.journal.number, covers: s.journalBytes.Load()}
 	c.Set(journalKey, binary.AppendUvarint(nil, c.firstJournal))
 	return c, nil
 }
 
 func (s *store) Close() (err error) {
+	s.closing.Lock()
+	defer s.closing.Unlock()
+	s.closed = true
+	if s.upkeep.stop != nil {
+		s.upkeep.stop()
+	}
 	if s.journal != nil {
 		err = s.journal.file.Close()
 	}
 	if s.pebble != nil {
 		err = cmp.Or(err, s.pebble.Close())
 	}
+	s.guard.hold() // for good: a backup may end after another engine has the directory
 	return cmp.Or(s.guard.err(), err, s.lock.Close())
 }

@@ -23,6 +23,11 @@ var (
 	ErrNaN = fmt.Errorf("%w: score is NaN", ErrInvalid)
 	// ErrTooLarge means that a key or value is over MaxKeySize or MaxValueSize.
 	ErrTooLarge = errors.New("too large")
+	// ErrDiskFull means that a write would add data, and the disk has too little room
+	// left. Nothing has changed. Pops, moves and deletions go on, and make room.
+	ErrDiskFull = errors.New("disk is nearly full")
+	// ErrMemoryLimit is ErrDiskFull for an engine that has reached its limit on memory.
+	ErrMemoryLimit = errors.New("memory limit is reached")
 	// ErrClosed means that the backend was closed, before the call or while it waited.
 	ErrClosed = errors.New("engine is closed")
 	// ErrStorage means that the disk failed. The call's effect may or may not be

@@ -7,10 +7,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/fastrq/fastrq-embedded/list"
 )
 
 // The first byte of a storage key. A header describes one key, and names the
-// parts that hold the bulk of its value. Parts never change.
+// parts or pages that hold the bulk of its value. Neither ever changes.
 const (
 	headerPrefix = 'h'
 	nextIDKey    = 'i'
@@ -22,6 +24,8 @@ func headerKey(buf []byte, db uint8, name string) []byte {
 }
 
 func partPrefixOf(id uint64) []byte { return binary.BigEndian.AppendUint64([]byte{partPrefix}, id) }
+
+const partKeySize = 1 + 8 + 4
 
 func partKey(id uint64, chunk uint32) []byte {
 	return binary.BigEndian.AppendUint32(partPrefixOf(id), chunk)
@@ -64,12 +68,14 @@ type saved struct {
 // A Checkpoint is what storage needs in order to catch up with the keyspace as
 // it was at one moment. It shares nothing that the keyspace goes on to change.
 type Checkpoint struct {
+	pager   *pager
 	headers []header
 	parts   []part
 	nextID  uint64
 	// The parts in use before and after. Clones share parts, so only the whole
 	// picture tells which are garbage.
 	before, after [][]span
+	deleted       []span // by Write
 }
 
 type header struct {
@@ -80,30 +86,37 @@ type header struct {
 	kind     Kind
 }
 
+// A part is chunks under one ID, or else a page.
 type part struct {
 	id     uint64
 	chunks iter.Seq[[]byte]
+	page   *list.Page
 }
 
-func (c *Checkpoint) newID() uint64 {
-	c.nextID++
-	return c.nextID - 1
+// newIDs returns the first of n consecutive IDs. Their part must be added next.
+func (c *Checkpoint) newIDs(n int) uint64 {
+	c.nextID += uint64(n)
+	return c.nextID - uint64(n)
 }
 
-// addPart must be called in the order of the IDs.
-func (c *Checkpoint) addPart(id uint64, chunks iter.Seq[[]byte]) {
-	c.parts = append(c.parts, part{id, chunks})
+// addPart returns the ID of a new part.
+func (c *Checkpoint) addPart(chunks iter.Seq[[]byte]) uint64 {
+	id := c.newIDs(1)
+	c.parts = append(c.parts, part{id: id, chunks: chunks})
+	return id
 }
 
 // Checkpoint captures the keys that have changed since the last one. Every
-// checkpoint must be written, in order.
+// checkpoint must be written and committed before the next is captured.
 func (ks *Keyspace) Checkpoint() *Checkpoint {
 	stored := &ks.stored
 	c := &Checkpoint{
+		pager:   ks.pager,
 		headers: make([]header, 0, len(stored.dirty)),
 		nextID:  stored.nextID,
 		before:  slices.Collect(maps.Values(stored.parts)),
 	}
+	ks.pager.saving, ks.pager.recent = c, nil
 	for _, e := range stored.dirty {
 		h := header{name: e.name, deadline: e.deadline, db: e.db, kind: e.kind}
 		if e.Exists() {
@@ -114,8 +127,10 @@ func (ks *Keyspace) Checkpoint() *Checkpoint {
 			stored.setParts(e, h.parts)
 		}
 		e.dirtyAt, e.inStorage = 0, e.Exists()
+		ks.markStale(e)
 		ks.noteVacant(e)
 	}
+	ks.pager.saving = nil
 	stored.dirty, stored.nextID = emptied(stored.dirty), c.nextID
 	c.after = slices.Collect(maps.Values(stored.parts))
 	return c
@@ -131,7 +146,8 @@ type Sink interface {
 	Split()
 }
 
-// Write sends the checkpoint to sink, and returns how many bytes it set.
+// Write sends the checkpoint to sink. It returns how many bytes it set outside of
+// pages, which unlike pages may have to be written again and again.
 func (c *Checkpoint) Write(sink Sink) (written int) {
 	slices.SortFunc(c.headers, func(a, b header) int {
 		return cmp.Or(cmp.Compare(a.db, b.db), strings.Compare(a.name, b.name))
@@ -150,13 +166,18 @@ func (c *Checkpoint) Write(sink Sink) (written int) {
 	sink.Set([]byte{nextIDKey}, binary.AppendUvarint(nil, c.nextID))
 
 	sink.Split()
-	for _, garbage := range difference(union(c.before), union(c.after)) {
+	c.deleted = c.garbage()
+	for _, garbage := range c.deleted {
 		sink.DeleteRange(partPrefixOf(garbage.from), partPrefixOf(garbage.to))
 	}
 
 	// New parts sort after everything stored, so alone they overlap nothing.
 	sink.Split()
 	for _, p := range c.parts {
+		if p.page != nil {
+			sink.Set(pageKey(p.page), p.page.Data())
+			continue
+		}
 		var n uint32
 		for chunk := range p.chunks {
 			sink.Set(partKey(p.id, n), chunk)
@@ -165,4 +186,16 @@ func (c *Checkpoint) Write(sink Sink) (written int) {
 		}
 	}
 	return written
+}
+
+// Committed lets the checkpoint's pages leave memory, now that the Source has them.
+func (c *Checkpoint) Committed() {
+	for _, garbage := range c.deleted {
+		c.pager.cache.forget(garbage)
+	}
+	for _, p := range c.parts {
+		if p.page != nil {
+			c.pager.cache.unpin(p.page)
+		}
+	}
 }

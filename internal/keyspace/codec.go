@@ -8,7 +8,7 @@ import (
 )
 
 // ErrMalformed means that stored bytes are not what a keyspace wrote.
-var ErrMalformed = errors.New("malformed stored data")
+var ErrMalformed = errors.New("store is damaged")
 
 func appendInt(buf []byte, n int) []byte { return binary.AppendUvarint(buf, uint64(n)) }
 

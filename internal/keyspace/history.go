@@ -65,8 +65,7 @@ func (h *history) saveHistory(c *Checkpoint, size int, rebuild func() iter.Seq[[
 }
 
 func (h *history) addPart(c *Checkpoint, size int, chunks iter.Seq[[]byte]) {
-	id := c.newID()
-	c.addPart(id, chunks)
+	id := c.addPart(chunks)
 	h.parts, h.size = extend(slices.Clone(h.parts), id), h.size+size
 }
 
@@ -121,5 +120,3 @@ func inChunks[T any](elements iter.Seq[T], op opcode, appendOperands func([]byte
 }
 
 func splitChunks(data []byte) iter.Seq[[]byte] { return slices.Chunk(data, chunkSize) }
-
-func oneChunk(data []byte) iter.Seq[[]byte] { return slices.Chunk(data, len(data)) }

@@ -61,12 +61,24 @@ type journal struct {
 	recording bool
 	effects   []byte
 	selected  *Entry // the key that effects apply to, until the next opSelect
+	done      uint32 // has a bit for each opcode since Settle
+}
+
+// Wrote reports whether anything has changed since Settle. The deletion of a whole
+// key does not count, as a mere look at an expired one causes it.
+func (j *journal) Wrote() bool { return j.done&^(1<<opDelete) != 0 }
+
+// Took reports whether an element has been removed since Settle.
+func (j *journal) Took() bool {
+	const removals = 1<<opDropFront | 1<<opDropBack | 1<<opRemove | 1<<opRemoveValue | 1<<opRemoveRanks | 1<<opRemoveField
+	return j.done&removals != 0
 }
 
 // record notes a change to e and starts its effect. If it returns true, the
 // caller must append the operands.
 func (ks *Keyspace) record(e *Entry, op opcode) bool {
 	ks.touch(e)
+	ks.done |= 1 << op
 	if !ks.recording {
 		return false
 	}
@@ -103,10 +115,10 @@ func (ks *Keyspace) Replay(record []byte) error {
 	}
 	ks.TakeEffects(ks.effects)
 	ks.Settle()
-	if d.failed {
+	if ks.Err() == nil && d.failed {
 		return fmt.Errorf("%w: a journal record does not fit the data", ErrMalformed)
 	}
-	return nil
+	return ks.Err()
 }
 
 // apply replays the next effect in d on e.

@@ -7,8 +7,10 @@
 // its key for the next checkpoint and for whoever has pinned it. Recovery calls
 // the same primitives, so it needs no clock and knows no command.
 //
-// A Keyspace starts no goroutine, and keeps no string that it is given. It is
-// not safe for concurrent use.
+// A checkpoint moves the elements of long lists to pages, which are read back when
+// they are needed, or ahead of that by goroutines that only fill a cache.
+//
+// A Keyspace keeps no string that it is given. It is not safe for concurrent use.
 package keyspace
 
 import (
@@ -32,6 +34,8 @@ type Keyspace struct {
 
 	journal
 	undoLog
+	ledger
+	pager     *pager   // nil unless loaded
 	changed   []*Entry // pinned entries that changed
 	vacated   []*Entry // entries that may now be useless
 	deadlines deadlineHeap
@@ -55,14 +59,15 @@ type Entry struct {
 	value    value
 	deadline int64 // Unix milliseconds, or zero
 	version  uint64
+	usage    Usage // as the ledger has it
 
 	liveAt, heapAt, dirtyAt int32 // positions in those slices; dirtyAt counts from 1
 	pins                    int32
 
-	db                   uint8
-	kind                 Kind
-	inChanged, inVacated bool
-	inStorage            bool // the latest checkpoint has a header for it
+	db                            uint8
+	kind                          Kind
+	inChanged, inVacated, inStale bool
+	inStorage                     bool // the latest checkpoint has a header for it
 }
 
 // Name returns the key.
@@ -199,6 +204,7 @@ func (ks *Keyspace) NextChanged() *Entry {
 // touch records that e has changed.
 func (ks *Keyspace) touch(e *Entry) {
 	e.version++
+	ks.markStale(e)
 	ks.Wake(e)
 	if ks.recording && e.dirtyAt == 0 {
 		ks.stored.markDirty(e)
@@ -215,13 +221,14 @@ func (ks *Keyspace) noteVacant(e *Entry) {
 // Settle ends an atomic step: time moves again, and entries that are neither
 // live nor pinned become invalid.
 func (ks *Keyspace) Settle() {
-	ks.now = 0
+	ks.now, ks.done = 0, 0
 	if len(ks.vacated) > maxVacant {
 		ks.sweep()
 	}
 }
 
 func (ks *Keyspace) sweep() {
+	ks.Usage() // so that the ledger lets go of them too
 	for _, e := range ks.vacated {
 		e.inVacated = false
 		// An entry in storage must stay until a checkpoint has deleted its header.

@@ -13,7 +13,7 @@ type listValue struct{ list.List }
 func newListValue() value           { return new(listValue) }
 func (v *listValue) clone() value   { return &listValue{*v.Clone()} }
 func (v *listValue) reset() bool    { return true }
-func (v *listValue) footprint() int { return v.Size() }
+func (v *listValue) footprint() int { return v.Size() + v.Overhead() }
 
 var noList list.List
 
@@ -91,7 +91,8 @@ func (ks *Keyspace) Drop(e *Entry, end list.End, n int) {
 // undoByClone arranges to undo the removal of n elements by keeping a clone, if
 // that costs less than keeping the elements.
 func (ks *Keyspace) undoByClone(l *list.List, n int) bool {
-	if n < 16+l.Segments() {
+	const perUndo = 64
+	if n*(perUndo+l.Size()/l.Len()) < l.Overhead()+16<<10 {
 		return false
 	}
 	clone := l.Clone()
@@ -178,47 +179,33 @@ func replayRemove(ks *Keyspace, e *Entry, d *decoder) {
 	}
 }
 
-// save stores each new segment as a part, except those at the ends, which go in
-// the header along with the order of all of them.
+// save pages the list out, and puts its runs in the header.
 func (v *listValue) save(c *Checkpoint) saved {
-	firstNew := c.nextID
-	segments := v.Snapshot(c.newID)
+	runs := v.PageOut(c.pager)
 	var parts []span
-	for _, s := range segments {
-		if s.ID != 0 {
-			parts = extend(parts, s.ID)
-		}
-		if s.ID >= firstNew {
-			c.addPart(s.ID, oneChunk(s.Data))
+	for _, r := range runs {
+		if r.First != 0 {
+			parts = append(parts, spanOf(r))
 		}
 	}
 	return saved{parts, func(buf []byte) []byte {
-		for _, s := range segments {
-			buf = appendInt(binary.AppendUvarint(buf, s.ID), s.Count)
-			if s.ID == 0 {
-				buf = appendString(buf, s.Data[s.Start:s.End])
-			} else {
-				buf = appendInt(appendInt(buf, s.Start), s.End)
-			}
+		for _, r := range runs {
+			buf = append(appendInt(appendInt(binary.AppendUvarint(buf, r.First), r.Count), r.Size), r.Data...)
 		}
 		return buf
 	}}
 }
 
-func (v *listValue) load(ks *Keyspace, _ *Entry, header *decoder, from Source) (parts []span, err error) {
+func (v *listValue) load(ks *Keyspace, _ *Entry, header *decoder, _ Source) (parts []span, err error) {
 	for header.more() {
-		s := list.Segment{ID: header.uint(ks.stored.nextID - 1), Count: header.int(math.MaxInt32)}
-		if s.ID == 0 {
-			s.Data = slices.Clone(header.bytes())
-			s.End = len(s.Data)
+		r := list.Run{First: header.uint(maxID), Count: header.int(math.MaxInt32), Size: header.int(math.MaxInt32)}
+		if r.First == 0 {
+			r.Data = slices.Clone(header.take(r.Size))
 		} else {
-			s.Start, s.End = header.int(math.MaxInt32), header.int(math.MaxInt32)
-			parts = extend(parts, s.ID)
-			if s.Data, err = from.Get(partKey(s.ID, 0)); err != nil {
-				return nil, err
-			}
+			parts = append(parts, spanOf(r))
+			header.require(spanOf(r).to <= ks.stored.nextID)
 		}
-		header.require(v.Restore(s) == nil)
+		header.require(v.Append(r, ks.pager) == nil)
 	}
 	return parts, nil
 }

@@ -5,26 +5,27 @@ import (
 	"math"
 )
 
-// A Source reads back what checkpoints gave a Sink.
+// A Source reads back what checkpoints gave a Sink. It is safe for concurrent use.
 type Source interface {
-	// Get returns a copy of the value of key, or nil if there is none.
-	Get(key []byte) ([]byte, error)
+	// Seek returns copies of the first key in [from, to) and its value, or nils.
+	Seek(from, to []byte) (key, value []byte, err error)
 	// Scan visits the keys that start with prefix, in order. The slices are valid
 	// only during the visit.
 	Scan(prefix []byte, visit func(key, value []byte) error) error
 }
 
 // Load fills a new keyspace from its checkpoints, and has it record effects from
-// then on.
-func (ks *Keyspace) Load(from Source) error {
+// then on. It reads no page, and will keep up to cacheBytes of them in memory.
+func (ks *Keyspace) Load(from Source, cacheBytes int) error {
+	ks.pager = newPager(from, cacheBytes)
 	ks.stored = storedState{nextID: 1, parts: map[*Entry][]span{}}
-	nextID, err := from.Get([]byte{nextIDKey})
+	key, nextID, err := from.Seek([]byte{nextIDKey}, []byte{nextIDKey + 1})
 	if err != nil {
 		return err
 	}
-	if nextID != nil {
+	if key != nil {
 		d := decoder{data: nextID}
-		if ks.stored.nextID = d.uint(math.MaxInt64); !d.require(ks.stored.nextID > 0) {
+		if ks.stored.nextID = d.uint(maxID); !d.require(ks.stored.nextID > 0) {
 			return fmt.Errorf("%w: the counter of parts", ErrMalformed)
 		}
 	}
@@ -58,6 +59,7 @@ func (ks *Keyspace) loadEntry(e *Entry, header *decoder, from Source) error {
 	}
 	ks.schedule(e, deadline)
 	ks.stored.setParts(e, parts)
+	ks.markStale(e)
 	e.inStorage = true
 	return nil
 }

@@ -3,11 +3,42 @@ package keyspace
 import (
 	"cmp"
 	"slices"
+
+	"github.com/fastrq/fastrq-embedded/list"
 )
 
-// A span is the part IDs in [from, to). A checkpoint numbers the parts of a
-// value consecutively, so even a long list has few spans.
+// maxID is above every ID, with room to spare for sums.
+const maxID = 1 << 62
+
+// A span is the IDs in [from, to). One counter numbers both parts and the elements
+// of pages. A checkpoint numbers those of a value consecutively, so even a long list
+// has few spans.
 type span struct{ from, to uint64 }
+
+func spanOf(r list.Run) span { return span{r.First, r.First + uint64(r.Count)} }
+
+func numbers(page *list.Page) span {
+	from, to := page.Numbers()
+	return span{from, to}
+}
+
+func (s span) has(id uint64) bool     { return s.from <= id && id < s.to }
+func (s span) covers(inner span) bool { return s.from <= inner.from && inner.to <= s.to }
+
+func (s span) outermost(end list.End) uint64 {
+	if end == list.Front {
+		return s.from
+	}
+	return s.to - 1
+}
+
+// beyond returns what lies past other, going toward an end. It may be empty or inverted.
+func (s span) beyond(other span, toward list.End) span {
+	if toward == list.Front {
+		return span{s.from, other.from}
+	}
+	return span{other.to, s.to}
+}
 
 // extend appends id to spans.
 func extend(spans []span, id uint64) []span {

@@ -106,8 +106,7 @@ func (v *stringValue) save(c *Checkpoint) saved {
 		return saved{nil, func(buf []byte) []byte { return append(appendInt(buf, 0), data...) }}
 	}
 	if v.part == 0 {
-		v.part = c.newID()
-		c.addPart(v.part, splitChunks(data))
+		v.part = c.addPart(splitChunks(data))
 	}
 	id := v.part
 	return saved{extend(nil, id), func(buf []byte) []byte { return appendInt(appendInt(buf, int(id)), len(data)) }}

@@ -1,0 +1,151 @@
+package keyspace
+
+import (
+	"encoding/binary"
+	"fmt"
+	"sync"
+
+	"github.com/fastrq/fastrq-embedded/list"
+)
+
+const (
+	// pagesAhead is how far ahead of a reader pages are fetched.
+	pagesAhead = 8
+	// maxReaders bounds the goroutines that fetch them. Further hints are dropped.
+	maxReaders = 4
+	// maxRecent keeps the shortcut to the last page from holding on to a large value.
+	maxRecent = 128 << 10
+)
+
+// A pager is the list.Pager of every list in a durable keyspace. Pages never
+// change and their numbers are never reused, so it need not know which list has
+// which, and clones, renames and rollbacks are nothing to it.
+type pager struct {
+	source  Source
+	cache   *cache
+	readers chan struct{} // has one element for each goroutine reading ahead
+	reading sync.WaitGroup
+
+	// These belong to the writer.
+	recent *list.Page
+	saving *Checkpoint // the one being captured
+	err    error       // of the first read that failed
+}
+
+func newPager(source Source, budget int) *pager {
+	return &pager{source: source, cache: newCache(budget), readers: make(chan struct{}, maxReaders)}
+}
+
+// A page is stored under the number of its last element, so that a seek for any
+// of them finds it. In the place of a chunk's index it has how many come before.
+func pageKey(page *list.Page) []byte {
+	from, to := page.Numbers()
+	return partKey(to-1, uint32(to-1-from))
+}
+
+// seek returns the stored page that has an element, or the first chunk of the
+// part with that ID.
+func seek(source Source, number uint64) (held span, data []byte, err error) {
+	key, data, err := source.Seek(partKey(number, 0), partPrefixOf(number+list.MaxPageLen))
+	if err != nil {
+		return held, nil, err
+	}
+	if len(key) == partKeySize {
+		last := binary.BigEndian.Uint64(key[1:])
+		held = span{last - uint64(binary.BigEndian.Uint32(key[9:])), last + 1}
+	}
+	if !held.has(number) {
+		return held, nil, fmt.Errorf("%w: the page with list element %d is missing", ErrMalformed, number)
+	}
+	return held, data, nil
+}
+
+// read returns a page from storage. It is safe for concurrent use.
+func (p *pager) read(number uint64) (*list.Page, error) {
+	held, data, err := seek(p.source, number)
+	if err != nil {
+		return nil, err
+	}
+	page, err := list.ParsePage(held.from, held.to, data)
+	if err != nil {
+		return nil, fmt.Errorf("%w: the page with list element %d: %w", ErrMalformed, number, err)
+	}
+	return page, nil
+}
+
+func (p *pager) Number(count int) uint64 { return p.saving.newIDs(count) }
+
+func (p *pager) Add(page *list.Page) {
+	p.cache.pin(page)
+	p.saving.parts = append(p.saving.parts, part{page: page})
+}
+
+func (p *pager) Page(number uint64) *list.Page {
+	if p.recent != nil && numbers(p.recent).has(number) {
+		return p.recent
+	}
+	page := p.cache.use(number)
+	if page == nil && p.err == nil {
+		if page, p.err = p.read(number); p.err == nil {
+			p.cache.add(page, false)
+		}
+	}
+	if page == nil {
+		return list.BlankPage(number)
+	}
+	if len(page.Data()) <= maxRecent {
+		p.recent = page
+	}
+	return page
+}
+
+func (p *pager) ReadAhead(runs []list.Run, toward list.End) {
+	select {
+	case p.readers <- struct{}{}:
+		p.reading.Go(func() {
+			p.fetch(runs, toward)
+			<-p.readers
+		})
+	default:
+	}
+}
+
+// fetch brings the first pages of runs into the cache. It gives up at an error:
+// the page may have become garbage since, and if not, the writer will find out.
+func (p *pager) fetch(runs []list.Run, toward list.End) {
+	left := 1 + pagesAhead // the first is the one that the reader is on
+	for _, run := range runs {
+		for rest := spanOf(run); rest.from < rest.to; left-- {
+			number := rest.outermost(1 - toward)
+			page := p.cache.peek(number)
+			if left == 0 || page == nil && !p.cache.roomAhead() {
+				return
+			}
+			if page == nil {
+				var err error
+				if page, err = p.read(number); err != nil {
+					return
+				}
+				p.cache.add(page, true)
+			}
+			rest = rest.beyond(numbers(page), toward)
+		}
+	}
+}
+
+// Err returns the error of the first page that could not be read. From then on,
+// nothing that the keyspace says or records may be believed.
+func (ks *Keyspace) Err() error {
+	if ks.pager == nil {
+		return nil
+	}
+	return ks.pager.err
+}
+
+// Close waits for reads ahead to end, so that the Source can be closed. Nothing
+// may read a list during or after it.
+func (ks *Keyspace) Close() {
+	if ks.pager != nil {
+		ks.pager.reading.Wait()
+	}
+}
