@@ -24,6 +24,7 @@ func MaxMemory(bytes int) Option { return func(db *DB) { db.limits.maxMemory = m
 type limits struct {
 	maxMemory int
 	allowance int // what may be added before the disk is looked at again
+	waived    bool
 }
 
 // grow returns an error unless a write may add about n bytes to key.
@@ -35,13 +36,21 @@ func (tx *Tx) grow(key string, n int) error {
 	return tx.checkLimits(len(key) + n)
 }
 
+// rearranging runs fn, which only moves data between keys, with no limit on growth.
+func (tx *Tx) rearranging(fn func() error) error {
+	l := &tx.db.limits
+	defer func(was bool) { l.waived = was }(l.waived)
+	l.waived = true
+	return fn()
+}
+
 func (tx *Tx) checkLimits(n int) error {
+	l := &tx.db.limits
 	// A consumer takes an element and then records that it has it, and must not be
 	// stopped. Nor may a step that cannot roll back be left half done.
-	if tx.keys.Took() || tx.keys.Wrote() && !tx.rollsBack {
+	if l.waived || tx.keys.Took() || tx.keys.Wrote() && !tx.rollsBack {
 		return nil
 	}
-	l := &tx.db.limits
 	if l.maxMemory != 0 {
 		if used := tx.keys.Usage().Resident; used >= l.maxMemory {
 			return fmt.Errorf("%w: %d bytes are in use, and the limit is %d", queue.ErrMemoryLimit, used, l.maxMemory)
