@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// With SyncEvery, a commit starts early at hurryBytes of effects, and callers
-	// wait for it at maxUnsyncedBytes.
-	hurryBytes       = 1 << 20
+	// With SyncEvery, callers wait for a commit at half a checkpoint's worth of
+	// effects, but within these bounds.
+	minUnsyncedBytes = 128 << 10
 	maxUnsyncedBytes = 8 << 20
 	// idleCheckpoint is how long after the last commit the journal is folded into
 	// a checkpoint anyway, to give back disk and memory.
@@ -79,9 +79,10 @@ func refusal(err error) Ticket {
 // A committer moves effects from the loop to storage, on a goroutine of its own
 // so that the loop never waits for the disk.
 type committer struct {
-	db      *DB
-	storage Storage
-	config  Config
+	db          *DB
+	storage     Storage
+	config      Config
+	maxUnsynced int
 
 	// These belong to whoever is the writer.
 	latest     *commit
@@ -109,7 +110,8 @@ type committer struct {
 func newCommitter(db *DB, storage Storage, config Config, journalBytes, paged int) *committer {
 	return &committer{
 		db: db, storage: storage, config: config,
-		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), closing: make(chan struct{}),
+		maxUnsynced: min(max(config.CheckpointBytes/2, minUnsyncedBytes), maxUnsyncedBytes),
+		wake:        make(chan struct{}, 1), hurry: make(chan struct{}, 1), closing: make(chan struct{}),
 		stopped:      newCommit(),
 		journalBytes: journalBytes, checkpointAt: config.CheckpointBytes, began: time.Now(), paged: paged,
 	}
@@ -131,10 +133,10 @@ func (c *committer) ticket() Ticket {
 		signal(c.wake)
 	}
 	if c.config.SyncEvery > 0 {
-		if unsaved >= hurryBytes {
+		if unsaved >= c.maxUnsynced/8 {
 			c.hasten()
 		}
-		if unsaved < maxUnsyncedBytes {
+		if unsaved < c.maxUnsynced {
 			return Ticket{checkpoint: c.overdue}
 		}
 	}

@@ -18,6 +18,7 @@ type checkpoint struct {
 	store        *store
 	firstJournal uint64 // the first that it does not cover
 	covers       int64  // bytes of journal
+	deletes      bool   // any range
 
 	paths     []string
 	table     *sstable.Writer // open for the last of paths, or nil
@@ -64,6 +65,7 @@ func (c *checkpoint) DeleteRange(from, to []byte) {
 		}
 	}
 	if c.open() {
+		c.deletes = true
 		c.err, c.deletedTo = c.table.DeleteRange(from, to), append(c.deletedTo[:0], to...)
 	}
 }
@@ -79,10 +81,18 @@ func (c *checkpoint) Commit() error {
 		return c.err
 	}
 	err := c.store.pebble.Ingest(context.Background(), c.paths)
-	if err = cmp.Or(c.store.guard.err(), err); err != nil {
-		return diagnose(err)
+	if err = cmp.Or(c.store.guard.err(), diagnose(err)); err != nil {
+		return err
 	}
 	defer c.store.upkeep.request()
 	c.store.journalBytes.Add(-c.covers)
-	return c.store.removeObsolete(c.firstJournal)
+	if err := c.store.removeObsolete(c.firstJournal); err != nil {
+		return err
+	}
+	// Moves go on in the reserve, and must not fill it faster than it is freed.
+	// Writers wait for a checkpoint that is slow.
+	if space := c.store.space; c.deletes && space.room() < -2*space.checkpoint {
+		_ = c.store.compact(context.Background()) // the checkpoint stands even so
+	}
+	return nil
 }

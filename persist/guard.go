@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
@@ -177,6 +178,19 @@ func (f tableFile) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (f tableFile) SyncData() error { return paused(f.File.SyncData()) }
+
+// diagnose marks an error of Pebble's as damage, unless the system gave it. Pebble
+// itself marks only some kinds of damage.
+func diagnose(err error) error {
+	var errno syscall.Errno
+	if err == nil || errors.Is(err, ErrDamaged) || errors.As(err, &errno) && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if info := pebble.ExtractDataCorruptionInfo(err); info != nil {
+		return fmt.Errorf("%w: %s: %w", ErrDamaged, info.Path, info.Details)
+	}
+	return fmt.Errorf("%w: %w", ErrDamaged, err)
+}
 
 // silentLogger keeps Pebble from printing in the host program.
 type silentLogger struct{}

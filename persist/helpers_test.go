@@ -120,7 +120,7 @@ func requireDrain(t testing.TB, db *engine.DB, key string, from, to, size int) {
 func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for start := time.Now(); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(start) > time.Minute {
+		if time.Since(start) > 30*time.Second {
 			t.Fatalf("timed out waiting until %s", what)
 		}
 	}

@@ -18,7 +18,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/fastrq/fastrq-embedded/engine"
@@ -103,7 +102,7 @@ func MustExist() Option {
 func Open(dir string, opts ...Option) (*engine.DB, error) {
 	db, err := open(dir, opts)
 	if err != nil {
-		return nil, fmt.Errorf("open %q: %w", dir, diagnose(err))
+		return nil, fmt.Errorf("open %q: %w", dir, err)
 	}
 	return db, nil
 }
@@ -124,12 +123,4 @@ func open(dir string, opts []Option) (*engine.DB, error) {
 	}
 	o.engine.CheckpointBytes = cmp.Or(o.engine.CheckpointBytes, int(s.space.checkpoint))
 	return engine.Open(s, o.engine)
-}
-
-// diagnose marks the errors of other packages that mean damage.
-func diagnose(err error) error {
-	if !errors.Is(err, ErrDamaged) && (errors.Is(err, pebble.ErrDBDoesNotExist) || pebble.IsCorruptionError(err)) {
-		return fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	return err
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -83,12 +84,12 @@ func (f *fault) MaybeError(op errorfs.Op) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.ended {
-		return errorfs.ErrInjected
+		return syscall.EIO
 	}
 	if op.Kind == faultKinds[f.kind].kind {
 		if f.countdown--; f.countdown == 0 {
 			f.hit, f.ended = true, f.fatal
-			return errorfs.ErrInjected
+			return syscall.EIO
 		}
 	}
 	return nil

@@ -143,7 +143,7 @@ func (s *store) openPebble(mustExist bool) (err error) {
 	s.options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	s.options.EnsureDefaults()
 	s.pebble, err = pebble.Open(s.dir.join(pebbleName), s.options)
-	return cmp.Or(s.guard.err(), err)
+	return cmp.Or(s.guard.err(), diagnose(err))
 }
 
 func (s *store) Seek(from, to []byte) (key, value []byte, err error) {
@@ -165,11 +165,13 @@ func (s *store) Scan(prefix []byte, visit func(key, value []byte) error) error {
 	}
 	for valid := iter.First(); valid && err == nil; valid = iter.Next() {
 		var value []byte
-		if value, err = iter.ValueAndErr(); err == nil {
+		if value, err = iter.ValueAndErr(); err != nil {
+			err = diagnose(err)
+		} else {
 			err = visit(iter.Key(), value)
 		}
 	}
-	return cmp.Or(err, iter.Close())
+	return cmp.Or(err, diagnose(iter.Close()))
 }
 
 // successor returns the lowest key above all that start with prefix, or nil.

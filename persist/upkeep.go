@@ -44,7 +44,7 @@ func (s *store) startUpkeep() {
 				}
 			case <-settled:
 				settled = nil
-				if s.measure() && s.pebble.Compact(ctx, []byte{0}, []byte{0xff}, true) != nil {
+				if s.measure() && s.compact(ctx) != nil {
 					s.upkeep.request() // the disk may be too full just now
 				}
 			case <-ctx.Done():
@@ -52,6 +52,11 @@ func (s *store) startUpkeep() {
 			}
 		}
 	}()
+}
+
+// compact applies every deletion. Tables that none touches are left as they are.
+func (s *store) compact(ctx context.Context) error {
+	return s.pebble.Compact(ctx, []byte{0}, []byte{0xff}, true)
 }
 
 // measure notes the size of the tables, and reports whether to compact them. Doing
