@@ -2,6 +2,9 @@ package engine_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -39,10 +42,15 @@ func (s *fakeStorage) clone() *fakeStorage {
 	return &fakeStorage{values: maps.Clone(s.values), journal: slices.Clone(s.journal), checkpoints: s.checkpoints}
 }
 
-func (s *fakeStorage) Get(key []byte) ([]byte, error) {
+func (s *fakeStorage) Seek(from, to []byte) (key, value []byte, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return bytes.Clone(s.values[string(key)]), nil
+	for k, v := range s.values {
+		if string(from) <= k && k < string(to) {
+			to, key, value = []byte(k), []byte(k), v
+		}
+	}
+	return key, bytes.Clone(value), nil
 }
 
 func (s *fakeStorage) Scan(prefix []byte, visit func(key, value []byte) error) error {
@@ -90,6 +98,10 @@ func (s *fakeStorage) Checkpoint() (engine.Checkpoint, error) {
 	return &fakeCheckpoint{s, before.values, len(before.journal)}, nil
 }
 
+func (s *fakeStorage) Backup(context.Context, io.Writer) error { return errors.ErrUnsupported }
+
+func (s *fakeStorage) Size() int64  { return 0 }
+func (s *fakeStorage) Room() int64  { return 1 << 40 }
 func (s *fakeStorage) Close() error { return nil }
 
 type fakeCheckpoint struct {
