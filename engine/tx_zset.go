@@ -103,7 +103,9 @@ func (tx *Tx) ZIncrByIf(key string, when When, value string, by float64) (score 
 		return 0, false, err
 	}
 	old, present := e.SortedSet().Score(value)
-	score = old + by
+	if score = by; present {
+		score += old
+	}
 	switch {
 	case math.IsNaN(score) && when&IfMissing == 0:
 		return 0, false, queue.ErrNaN

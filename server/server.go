@@ -51,6 +51,14 @@ type Config struct {
 	Logger *slog.Logger
 }
 
+// CheckAddr returns ErrNoPassword if Serve would refuse a listener at addr.
+func (c Config) CheckAddr(addr net.Addr) error {
+	if tcp, ok := addr.(*net.TCPAddr); ok && !tcp.IP.IsLoopback() && c.Password == "" {
+		return fmt.Errorf("%s: %w", addr, ErrNoPassword)
+	}
+	return nil
+}
+
 // A Server serves one engine on any number of listeners. It is safe for
 // concurrent use.
 type Server struct {
@@ -79,19 +87,11 @@ func newTable() *command.Table {
 	return command.NewTable()
 }
 
-// CheckAddr returns ErrNoPassword if Serve would refuse a listener at addr.
-func (s *Server) CheckAddr(addr net.Addr) error {
-	if tcp, ok := addr.(*net.TCPAddr); ok && !tcp.IP.IsLoopback() && s.config.Password == "" {
-		return fmt.Errorf("%s: %w", addr, ErrNoPassword)
-	}
-	return nil
-}
-
 // Serve accepts clients until Shutdown or Close, when it returns ErrClosed, or
 // until the listener fails. It closes the listener.
 func (s *Server) Serve(listener net.Listener) error {
 	defer listener.Close()
-	if err := s.CheckAddr(listener.Addr()); err != nil {
+	if err := s.config.CheckAddr(listener.Addr()); err != nil {
 		return err
 	}
 	if !s.unlessStopping(func() { s.listeners[&listener] = struct{}{} }) {

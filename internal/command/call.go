@@ -129,7 +129,7 @@ func (c *Call) Block(timeout time.Duration, needs ...engine.Need) error {
 func (c *Call) Timeout() time.Duration { return c.timeoutIn(c.Next()) }
 
 func (c *Call) timeoutIn(word string) time.Duration {
-	seconds, ok := number.ParseFloat(word)
+	seconds, ok := number.ParseSeconds(word)
 	c.Require(ok, Error("ERR timeout is not a float or out of range"))
 	millis := math.Ceil(seconds * 1000)
 	c.Require(millis >= 0, Error("ERR timeout is negative"))

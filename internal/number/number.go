@@ -32,11 +32,18 @@ func ParseInt(s string) (n int64, ok bool) {
 // ParseFloat accepts what C's strtod does, but for NaN, a leading space, and a
 // number too large or too small to hold.
 func ParseFloat(s string) (f float64, ok bool) {
-	if n, ok := ParseInt(s); ok {
-		return float64(n), true
-	}
 	f, inRange, ok := strtod(s)
 	return f, ok && inRange
+}
+
+// ParseSeconds is ParseFloat for a timeout, which Redis reads with a wider range.
+// Too small a one must not become zero, which means no timeout.
+func ParseSeconds(s string) (f float64, ok bool) {
+	f, inRange, ok := strtod(s)
+	if ok && !inRange && f == 0 {
+		f = math.Copysign(math.SmallestNonzeroFloat64, f)
+	}
+	return f, ok
 }
 
 // ParseBound is the laxer ParseFloat that Redis has for the bounds of a range.
@@ -49,6 +56,9 @@ func ParseBound(s string) (f float64, ok bool) {
 }
 
 func strtod(s string) (f float64, inRange, ok bool) {
+	if n, ok := ParseInt(s); ok {
+		return float64(n), true, true
+	}
 	mantissa, exponent := s, "eE"
 	if strings.ContainsAny(s, "xX") {
 		if exponent = "pP"; !strings.ContainsAny(s, exponent) {

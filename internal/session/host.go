@@ -69,6 +69,9 @@ func NewHost(table *command.Table, config Config) *Host {
 	return h
 }
 
+// Table returns the commands that the host runs.
+func (h *Host) Table() *command.Table { return h.env.Table }
+
 // A Link is a client's connection. The writer calls its methods, so none may wait.
 type Link interface {
 	// Send takes what out holds, to be written once t allows. Writing starts when
