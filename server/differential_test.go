@@ -152,7 +152,13 @@ func (d *differ) repeatable(cmd tabled, words []string) bool {
 			return ok && low <= f && f <= high
 		}
 	}
+	says := func(keyword string) bool { return has(func(word string) bool { return strings.EqualFold(word, keyword) }) }
 	switch {
+	// Two faults of Redis's: it answers twice, and it cuts the index to 32 bits.
+	case cmd.Name == "set" && says("get") && (says("ifdeq") || says("ifdne")) && !has(func(word string) bool { return len(word) == 16 }):
+		return false
+	case cmd.Name == "lset":
+		return !has(within(1<<31, 1e19)) && !has(within(-1e19, -1<<31))
 	case strings.Contains(cmd.Syntax, " seconds") || strings.Contains(cmd.Syntax, " milliseconds"):
 		return !has(within(1, 1e6)) && !slices.Contains(words, "2147483648") // expires within the test, or ties
 	case cmd.Flags&command.Blocking != 0:
@@ -169,7 +175,7 @@ func (d *differ) repeatable(cmd tabled, words []string) bool {
 		return cursor == "0" || err != nil
 	case cmd.Name == "setrange" || strings.HasPrefix(cmd.Name, "bitfield"):
 		return !has(within(1e6, 1e10))
-	case strings.Contains(cmd.Name, "lex") && cmd.group == "sorted-set" || has(func(word string) bool { return strings.EqualFold(word, "bylex") }):
+	case strings.Contains(cmd.Name, "lex") && cmd.group == "sorted-set" || says("bylex"):
 		return !slices.ContainsFunc(words[1:min(3, len(words))], d.hasUnequalScores)
 	}
 	return true

@@ -39,6 +39,8 @@ var engineErrors = []struct {
 	text string
 }{
 	{queue.ErrWrongType, "WRONGTYPE Operation against a key holding the wrong kind of value"},
+	{queue.ErrMemoryLimit, "OOM command not allowed when used memory > 'maxmemory'."},
+	{queue.ErrDiskFull, "OOM command not allowed when the disk is nearly full."},
 	{queue.ErrNoRoom, "NOROOM the queue has no room for all the items"},
 	{queue.ErrFull, "FULL the queue is at its cap"},
 	{queue.ErrNaN, "ERR resulting score is not a number (NaN)"},
