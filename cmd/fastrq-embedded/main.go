@@ -32,9 +32,10 @@ var errInterrupted = errors.New("interrupted")
 type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Push pushCommand `cmd:"" help:"Add values to a queue, from the arguments or standard input."`
-	Pop  popCommand  `cmd:"" help:"Take values from a queue and print them."`
-	Ls   lsCommand   `cmd:"" help:"List the keys, with their types, lengths and deadlines."`
+	Serve serveCommand `cmd:"" help:"Serve the queues to Redis clients."`
+	Push  pushCommand  `cmd:"" help:"Add values to a queue, from the arguments or standard input."`
+	Pop   popCommand   `cmd:"" help:"Take values from a queue and print them."`
+	Ls    lsCommand    `cmd:"" help:"List the keys, with their types, lengths and deadlines."`
 }
 
 // streams are a command's standard input, output and error.

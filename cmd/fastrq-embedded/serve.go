@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/fastrq/fastrq-embedded/engine"
+	"github.com/fastrq/fastrq-embedded/persist"
+	"github.com/fastrq/fastrq-embedded/server"
+)
+
+// shutdownGrace is how long clients have to take their last replies. It leaves
+// time to sync within the ten seconds that Docker allows.
+const shutdownGrace = 5 * time.Second
+
+type serveCommand struct {
+	location
+	Memory bool       `env:"FASTRQ_MEMORY" help:"Keep the data in memory only."`
+	Sync   syncPolicy `env:"FASTRQ_SYNC" default:"always" placeholder:"WHEN" help:"Sync before each reply ('always', the default), or at an interval such as 10ms."`
+	network
+	PasswordFile string `env:"FASTRQ_PASSWORD_FILE" placeholder:"FILE" help:"Require the password in this file. Otherwise it is $$FASTRQ_PASSWORD, if set."`
+	MaxClients   int    `env:"FASTRQ_MAX_CLIENTS" default:"10000" placeholder:"N" help:"The most connections at a time, by default ${default}."`
+	Log          string `env:"FASTRQ_LOG" enum:"text,json" default:"text" placeholder:"FORMAT" help:"Log to standard error as 'text', the default, or 'json'."`
+}
+
+// A syncPolicy is the interval between syncs, or zero for one before each reply.
+type syncPolicy time.Duration
+
+func (p *syncPolicy) UnmarshalText(text []byte) error {
+	interval, err := time.ParseDuration(string(text))
+	if string(text) != "always" && (err != nil || interval <= 0) {
+		return fmt.Errorf("want 'always' or an interval such as 10ms, not %q", text)
+	}
+	*p = syncPolicy(interval)
+	return nil
+}
+
+func (p syncPolicy) String() string {
+	if p == 0 {
+		return "always"
+	}
+	return time.Duration(p).String()
+}
+
+func (c *serveCommand) Validate(parsed *kong.Context) error {
+	if c.MaxClients < 1 {
+		return fmt.Errorf("--max-clients must be at least 1, not %d", c.MaxClients)
+	}
+	given := func(flag string) bool {
+		return slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == flag })
+	}
+	// Whoever names a directory must not be left with nothing in it. Only a flag
+	// overrides the environment.
+	wantsDisk := given("dir") || given("sync") || !given("memory") && os.Getenv("FASTRQ_DIR") != ""
+	if c.Memory && wantsDisk {
+		return errors.New("--memory can't be used with --dir or --sync, as flags or from the environment")
+	}
+	return nil
+}
+
+func (c *serveCommand) Run(ctx context.Context, std streams) error {
+	password, err := c.password()
+	if err != nil {
+		return err
+	}
+	log := c.logger(std.err)
+	config := server.Config{Password: password, MaxClients: c.MaxClients, Logger: log}
+	listeners, err := c.listen(config)
+	if err != nil {
+		return err
+	}
+	defer closeAll(listeners)
+	db, err := c.open(log)
+	if err != nil {
+		return err
+	}
+	if err := closeAfter(db, serve(ctx, db, config, listeners)); err != nil {
+		return err
+	}
+	log.Info("stopped")
+	return nil
+}
+
+func (c *serveCommand) password() (string, error) {
+	if c.PasswordFile == "" {
+		return os.Getenv("FASTRQ_PASSWORD"), nil
+	}
+	file, err := os.Open(c.PasswordFile)
+	if err != nil {
+		return "", fmt.Errorf("--password-file: %w", err)
+	}
+	defer file.Close()
+	var password string
+	lines := 0
+	err = readRecords(file, false, func(r record) { password, lines = r.text, lines+1 })
+	if err == nil && lines != 1 {
+		err = fmt.Errorf("want one line, not %d", lines)
+	}
+	if err != nil {
+		return "", fmt.Errorf("--password-file %s: %w", c.PasswordFile, err)
+	}
+	return password, nil
+}
+
+func (c *serveCommand) logger(out io.Writer) *slog.Logger {
+	if c.Log == "json" {
+		return slog.New(slog.NewJSONHandler(out, nil))
+	}
+	return slog.New(slog.NewTextHandler(out, nil))
+}
+
+func (c *serveCommand) open(log *slog.Logger) (*engine.DB, error) {
+	if c.Memory {
+		log.Info("starting", "version", version(), "memory", true)
+		return engine.New(), nil
+	}
+	log.Info("starting", "version", version(), "dir", c.Dir, "sync", c.Sync.String())
+	if c.Sync == 0 {
+		return persist.Open(c.Dir)
+	}
+	return persist.Open(c.Dir, persist.SyncEvery(time.Duration(c.Sync)))
+}
+
+// serve answers clients until ctx ends, or the storage or a listener fails.
+func serve(ctx context.Context, db *engine.DB, config server.Config, listeners []net.Listener) (err error) {
+	srv, log := server.New(db, config), config.Logger
+	ended := make(chan error, len(listeners))
+	for _, listener := range listeners {
+		log.Info("listening", "address", listener.Addr().String())
+		go func() { ended <- srv.Serve(listener) }()
+	}
+	select {
+	case <-ctx.Done():
+		log.Info("shutting down")
+	case err = <-ended:
+		log.Error("shutting down", "error", err)
+	case <-db.Failed():
+		err = db.Err()
+		log.Error("shutting down", "error", err)
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if srv.Shutdown(grace) != nil {
+		log.Warn("dropped clients that did not take their replies", "after", shutdownGrace)
+	}
+	return err
+}
