@@ -82,7 +82,8 @@ func listenTCP(address string, config server.Config, secure *tls.Config) (net.Li
 	return tls.NewListener(listener, secure), nil
 }
 
-// listenUnix takes the place of a socket that a killed server has left behind.
+// listenUnix makes a socket for this user alone. It takes the place of one that a
+// killed server has left behind.
 func listenUnix(path string) (net.Listener, error) {
 	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
 		conn, err := net.Dial("unix", path)
@@ -92,7 +93,15 @@ func listenUnix(path string) (net.Listener, error) {
 			_ = os.Remove(path) // if this fails, so does Listen
 		}
 	}
-	return net.Listen("unix", path)
+	listener, err := net.Listen("unix", path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Chmod(path, 0o600); err != nil {
+		_ = listener.Close()
+		return nil, err
+	}
+	return listener, nil
 }
 
 func closeAll(listeners []net.Listener) {

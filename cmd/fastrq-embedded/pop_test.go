@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/queue"
@@ -54,7 +56,7 @@ func (d *smallDisk) Write(p []byte) (int, error) {
 	return n, errors.New("disk full")
 }
 
-func TestPopPutsBackWhatItCannotPrint(t *testing.T) {
+func TestPopLeavesWhatItCannotPrint(t *testing.T) {
 	all := numbers(10000, 13000)
 	for name, c := range map[string]struct{ push, pop string }{
 		"front":    {"push", "pop"},
@@ -66,7 +68,7 @@ func TestPopPutsBackWhatItCannotPrint(t *testing.T) {
 				useTempDir(t)
 				step{line: c.push + " --ttl 1h q", in: all}.verify(t)
 				disk := &smallDisk{room: room}
-				step{line: c.pop + " --all q", status: exitFailure, err: "disk full; put back"}.verifyWith(t.Context(), t, nil, disk)
+				step{line: c.pop + " --all q", status: exitFailure, err: "disk full"}.verifyWith(t.Context(), t, nil, disk)
 				if keys := listKeys(t); len(keys) != 1 || keys[0].Deadline == 0 {
 					t.Errorf("the keys are %+v, want one with a deadline", keys)
 				}
@@ -77,7 +79,7 @@ func TestPopPutsBackWhatItCannotPrint(t *testing.T) {
 	}
 }
 
-func TestInterruptedPopPutsBack(t *testing.T) {
+func TestInterruptedPopLosesNothing(t *testing.T) {
 	useTempDir(t)
 	step{line: "push q a b"}.verify(t)
 	ctx, interrupt := context.WithCancel(t.Context())
@@ -85,17 +87,40 @@ func TestInterruptedPopPutsBack(t *testing.T) {
 		interrupt()
 		<-t.Context().Done()
 	})
-	step{line: "pop --all q", status: exitInterrupted, err: "interrupted; put back 2"}.verifyWith(ctx, t, nil, blocked)
+	step{line: "pop --all q", status: exitInterrupted, err: "interrupted"}.verifyWith(ctx, t, nil, blocked)
 	step{line: "pop --all q", out: "a\nb\n"}.verify(t)
 }
 
-func TestPopShowsWhatItCannotPutBack(t *testing.T) {
+// shared is a backend that others may be using too.
+type shared struct{ queue.Backend }
+
+func TestSharedPopPutsBackWhatItCannotPrint(t *testing.T) {
+	for back, want := range map[bool][]string{false: {"c", "d"}, true: {"a", "b"}} {
+		ctx, db := t.Context(), engine.New()
+		q := queue.New(db, "q")
+		_, pushErr := q.Push(ctx, "a", "b", "c", "d")
+		_, expireErr := q.Expire(ctx, time.Hour)
+		check(t, errors.Join(pushErr, expireErr))
+		err := (&popCommand{Key: "q", All: true, Back: back}).pop(ctx, shared{db}, streams{out: &smallDisk{room: 5}})
+		if err == nil || !strings.Contains(err.Error(), "disk full; put back 2") {
+			t.Errorf("got error %v", err)
+		}
+		left, rangeErr := q.Range(ctx, 0, -1)
+		ttl, ttlErr := q.TTL(ctx)
+		check(t, errors.Join(rangeErr, ttlErr, db.Close()))
+		if !slices.Equal(left, want) || ttl <= 0 {
+			t.Errorf("%q is left, for %v; want %q with its deadline", left, ttl, want)
+		}
+	}
+}
+
+func TestSharedPopShowsWhatItCannotPutBack(t *testing.T) {
 	db := engine.New()
 	_, err := queue.New(db, "q").Push(t.Context(), "a", "b", "c")
 	check(t, err)
 	var stderr strings.Builder
 	disk := &smallDisk{room: 2, full: func() { _ = db.Close() }}
-	err = (&popCommand{Key: "q", All: true}).pop(t.Context(), db, streams{nil, disk, &stderr})
+	err = (&popCommand{Key: "q", All: true}).pop(t.Context(), shared{db}, streams{nil, disk, &stderr})
 	if err == nil || !strings.Contains(err.Error(), "putting them back failed") || stderr.String() != "b\nc\n" {
 		t.Errorf("got error %v and standard error %q", err, &stderr)
 	}
@@ -116,7 +141,7 @@ func TestPopSurvivesAClosedPipe(t *testing.T) {
 	check(t, cmd.Start())
 	_, err = bufio.NewReader(pipe).ReadString('\n')
 	check(t, errors.Join(err, pipe.Close()))
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitFailure || !strings.Contains(stderr.String(), "broken pipe; put back") {
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitFailure || !strings.Contains(stderr.String(), "broken pipe") {
 		t.Fatalf("%v: %s", cmd.ProcessState, &stderr)
 	}
 	step{line: "pop --all q", out: numbers(last-listKeys(t)[0].Length+1, last)}.verify(t)

@@ -24,8 +24,11 @@ const shutdownGrace = 5 * time.Second
 
 type serveCommand struct {
 	location
-	Memory bool       `env:"FASTRQ_MEMORY" help:"Keep the data in memory only."`
-	Sync   syncPolicy `env:"FASTRQ_SYNC" default:"always" placeholder:"WHEN" help:"Sync before each reply ('always', the default), or at an interval such as 10ms."`
+	Memory    bool       `env:"FASTRQ_MEMORY" help:"Keep the data in memory only."`
+	Sync      syncPolicy `env:"FASTRQ_SYNC" default:"always" placeholder:"WHEN" help:"Sync before each reply ('always', the default), or at an interval such as 10ms."`
+	MaxMemory byteSize   `env:"FASTRQ_MAX_MEMORY" placeholder:"SIZE" help:"Refuse to grow while the data in memory takes this much, such as 2GiB."`
+	ListCache *byteSize  `env:"FASTRQ_LIST_CACHE" placeholder:"SIZE" help:"How much of the lists on disk to keep in memory, by default 32MiB."`
+
 	network
 	PasswordFile string `env:"FASTRQ_PASSWORD_FILE" placeholder:"FILE" help:"Require the password in this file. Otherwise it is $$FASTRQ_PASSWORD, if set."`
 	MaxClients   int    `env:"FASTRQ_MAX_CLIENTS" default:"10000" placeholder:"N" help:"The most connections at a time, by default ${default}."`
@@ -121,13 +124,17 @@ func (c *serveCommand) logger(out io.Writer) *slog.Logger {
 func (c *serveCommand) open(log *slog.Logger) (*engine.DB, error) {
 	if c.Memory {
 		log.Info("starting", "version", version(), "memory", true)
-		return engine.New(), nil
+		return engine.New(engine.MaxMemory(int(c.MaxMemory))), nil
 	}
 	log.Info("starting", "version", version(), "dir", c.Dir, "sync", c.Sync.String())
-	if c.Sync == 0 {
-		return persist.Open(c.Dir)
+	options := []persist.Option{persist.MaxMemory(int(c.MaxMemory))}
+	if c.Sync > 0 {
+		options = append(options, persist.SyncEvery(time.Duration(c.Sync)))
 	}
-	return persist.Open(c.Dir, persist.SyncEvery(time.Duration(c.Sync)))
+	if c.ListCache != nil {
+		options = append(options, persist.ListCache(int(*c.ListCache)))
+	}
+	return persist.Open(c.Dir, options...)
 }
 
 // serve answers clients until ctx ends, or the storage or a listener fails.

@@ -153,6 +153,17 @@ func TestServeExitsWhenStorageFails(t *testing.T) {
 	step{line: "pop --all q", out: "kept\n"}.verify(t)
 }
 
+func TestServeLimits(t *testing.T) {
+	useTempDir(t)
+	for _, storage := range []string{"--memory", "--list-cache=1MiB"} {
+		server := startServer(t, freePort, storage, "--max-memory=1KiB", "--max-clients=1")
+		c := dial(t, "tcp", server.address)
+		c.do("ZADD p 1 "+strings.Repeat("x", 2000), ":1")
+		c.do("ZADD p 2 more", "-OOM")
+		dial(t, "tcp", server.address).expect("-ERR max number of clients")
+	}
+}
+
 func TestServePassword(t *testing.T) {
 	t.Chdir(t.TempDir())
 	t.Setenv("FASTRQ_PASSWORD", "from-env")
@@ -199,6 +210,9 @@ func TestServeReplacesOnlyADeadSocket(t *testing.T) {
 	server := startServer(t)
 	step{line: "serve", status: exitFailure, err: "address already in use"}.verify(t)
 	dial(t, "unix", "sock").do("PING", "+PONG")
+	if info, err := os.Stat("sock"); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the socket is %+v, %v; want it private", info, err)
+	}
 	server.stop(t, syscall.SIGTERM)
 
 	writeFile(t, "sock", "a file, now that the socket is gone")
