@@ -30,6 +30,7 @@ import (
 
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/internal/command"
+	"github.com/fastrq/fastrq-embedded/internal/script"
 	"github.com/fastrq/fastrq-embedded/internal/session"
 )
 
@@ -78,13 +79,15 @@ func New(db *engine.DB, config Config) *Server {
 	config.MaxClients = cmp.Or(max(config.MaxClients, 0), 10_000)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	return &Server{
-		db: db, config: config, host: session.NewHost(newTable(), session.Config(config)),
+		db: db, config: config, host: session.NewHost(newTable(config.Logger), session.Config(config)),
 		listeners: map[*net.Listener]struct{}{}, conns: map[*conn]struct{}{},
 	}
 }
 
-func newTable() *command.Table {
-	return command.NewTable()
+func newTable(log *slog.Logger) *command.Table {
+	table := command.NewTable()
+	table.Add(script.Commands(log))
+	return table
 }
 
 // Serve accepts clients until Shutdown or Close, when it returns ErrClosed, or

@@ -1,0 +1,174 @@
+package lua
+
+import (
+	"iter"
+	"math"
+
+	glua "github.com/yuin/gopher-lua"
+)
+
+// gopher-lua keeps every positive integer key in an array, so t[2000000] = 1
+// would fill 32 MB. Here an index that would leave a gap goes to the hash as a
+// farIndex, and moves to the array when that grows up to it. The array never
+// ends in nil, which keeps finding its length quick.
+
+// nearIndexes is how many indexes are always in the array, where compiled code
+// can read them directly.
+const nearIndexes = 32
+
+type farIndex int
+
+func (farIndex) String() string        { return "index" }
+func (farIndex) Type() glua.LValueType { return glua.LTNumber }
+
+// erased is the value at a farIndex that was set to nil. It lets Next go on
+// from there.
+var erased Value = &glua.LUserData{}
+
+func newTable(elements, entries int) *Table {
+	return (*glua.LState)(nil).CreateTable(elements, entries)
+}
+
+// asIndex reports whether key is a positive integer.
+func asIndex(key Value) (int, bool) {
+	f, ok := key.(Number)
+	if !ok || f < 1 || f > math.MaxInt32 {
+		return 0, false
+	}
+	return int(f), Number(int(f)) == f
+}
+
+// Get returns t[key], without metamethods.
+func Get(t *Table, key Value) Value {
+	if i, ok := asIndex(key); ok {
+		return At(t, i)
+	}
+	return t.RawGetH(key)
+}
+
+// At is Get for an integer key.
+func At(t *Table, i int) Value {
+	if i < 1 {
+		return t.RawGetH(Number(i))
+	}
+	v := t.RawGetInt(i)
+	if v == Nil {
+		if far := t.RawGetH(farIndex(i)); far != erased {
+			return far
+		}
+	}
+	return v
+}
+
+// Next returns the entry after key, or the first if key is Nil. The key that it
+// returns after the last is Nil.
+func Next(t *Table, key Value) (Value, Value) {
+	if i, ok := asIndex(key); ok && i > t.Len() {
+		if key = farIndex(i); t.RawGetH(key) == Nil {
+			key = lastIndex(t) // the array has shrunk
+		}
+	}
+	key, v := t.Next(key)
+	for v == erased {
+		key, v = t.Next(key)
+	}
+	if i, ok := key.(farIndex); ok {
+		key = Number(i)
+	}
+	return key, v
+}
+
+// All yields t's entries.
+func All(t *Table) iter.Seq2[Value, Value] {
+	return func(yield func(Value, Value) bool) {
+		for key, v := Next(t, Nil); key != Nil && yield(key, v); {
+			key, v = Next(t, key)
+		}
+	}
+}
+
+// lastIndex returns the key that comes before those in the hash.
+func lastIndex(t *Table) Value {
+	if n := t.Len(); n > 0 {
+		return Number(n)
+	}
+	return Nil
+}
+
+// Set does t[key] = v, without metamethods.
+func (c Call) Set(t *Table, key, v Value) {
+	if i, ok := asIndex(key); ok {
+		c.SetAt(t, i, v)
+		return
+	}
+	if f, ok := key.(Number); ok && math.IsNaN(float64(f)) {
+		c.Errorf("table index is NaN")
+	} else if key == Nil {
+		c.Errorf("table index is nil")
+	}
+	if t.RawGetH(key) == Nil {
+		if v == Nil {
+			return
+		}
+		c.Charge(entrySize)
+	}
+	t.RawSetH(key, v)
+}
+
+// SetAt is Set for an integer key.
+func (c Call) SetAt(t *Table, i int, v Value) {
+	switch n := t.Len(); {
+	case i < 1:
+		c.Set(t, Number(i), v)
+	case i <= n:
+		t.RawSetInt(i, v)
+		trim(t, n)
+	case v == Nil:
+		if At(t, i) != Nil {
+			t.RawSetH(farIndex(i), erased)
+		}
+	case i <= max(n+1, nearIndexes):
+		c.Charge((i - n) * slotSize)
+		t.RawSetInt(i, v)
+		absorb(t, i)
+	default:
+		c.Charge(entrySize)
+		t.RawSetH(farIndex(i), v)
+	}
+}
+
+// absorb is called when the array has grown to n elements. It takes in the far
+// indexes that follow.
+func absorb(t *Table, n int) {
+	for ; ; n++ {
+		if t.RawGetH(farIndex(n)) != Nil {
+			t.RawSetH(farIndex(n), Nil)
+		}
+		v := At(t, n+1)
+		if v == Nil {
+			return
+		}
+		t.RawSetInt(n+1, v)
+	}
+}
+
+// trim drops the nils at the end of an array of at most n slots.
+func trim(t *Table, n int) {
+	for ; n > 0 && t.RawGetInt(n) == Nil; n-- {
+		t.Remove(n)
+	}
+}
+
+func removeLast(t *Table, n int) {
+	t.RawSetInt(n, Nil) // or the array's spare room would keep the value alive
+	t.Remove(n)
+}
+
+// writable returns t if a script may change it.
+func (c Call) writable(t *Table) *Table {
+	if c.vm.readOnly[t] {
+		c.Errorf("Attempt to modify a readonly table")
+	}
+	c.vm.wrote = true
+	return t
+}
