@@ -28,7 +28,8 @@ type Tx struct {
 	keys  *keyspace.Keyspace // nil once the Tx is over
 	index int                // of the selected database
 
-	rollsBack bool // if it returns an error
+	rollsBack bool   // if it returns an error
+	scout     *Scout // during Scouting
 }
 
 func (tx *Tx) check() error {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/fastrq/fastrq-embedded/internal/keyspace"
@@ -200,9 +201,9 @@ func (tx *Tx) LInsert(key string, side queue.End, pivot, value string) (int, err
 	if err := tx.grow(key, len(value)); err != nil {
 		return 0, err
 	}
-	found := search(e.List(), pivot, Search{Count: 1})
+	found, err := tx.search(e.List(), pivot, Search{Count: 1})
 	if len(found) == 0 {
-		return checked(tx, -1, nil)
+		return -1, err
 	}
 	tx.keys.Insert(e, found[0]+int(side), value)
 	return checked(tx, e.Len(), nil)
@@ -212,11 +213,14 @@ func (tx *Tx) LInsert(key string, side queue.End, pivot, value string) (int, err
 // first count of them, the last -count if count is negative, or all if it is 0.
 func (tx *Tx) LRem(key, value string, count int) (int, error) {
 	e, err := tx.read(key, keyspace.List)
+	if !e.Exists() {
+		return 0, err
+	}
 	how := Search{Count: count}
 	if count < 0 {
 		how = Search{From: queue.Back, Count: -max(count, -e.Len())}
 	}
-	found := search(e.List(), value, how)
+	found, err := tx.search(e.List(), value, how)
 	if len(found) > 0 {
 		if count < 0 {
 			slices.Reverse(found)
@@ -240,13 +244,21 @@ func (tx *Tx) LPos(key, value string, how Search) ([]int, error) {
 		return nil, err
 	}
 	e, err := tx.read(key, keyspace.List)
-	return checked(tx, search(e.List(), value, how), err)
+	if err != nil {
+		return nil, err
+	}
+	return tx.search(e.List(), value, how)
 }
 
-func search(l *list.List, value string, how Search) (found []int) {
-	limit := l.Len()
-	if how.MaxLen > 0 {
-		limit = min(limit, how.MaxLen)
+func (tx *Tx) search(l *list.List, value string, how Search) (found []int, err error) {
+	limit := cmp.Or(how.MaxLen, math.MaxInt)
+	if tx.scouts(l) {
+		q := keyspace.Query{Values: []string{value}, From: list.End(how.From), Limit: limit}
+		if how.Count > 0 {
+			q.Each = max(how.Skip+how.Count, 0) // all, if it overflows
+		}
+		matches, err := tx.matches(l, q)
+		return convert(matches[min(how.Skip, len(matches)):], func(m keyspace.Match) int { return m.Index }), err
 	}
 	for i := range l.Find(value, list.End(how.From), limit) {
 		if how.Skip > 0 {
@@ -255,7 +267,7 @@ func search(l *list.List, value string, how Search) (found []int) {
 			break
 		}
 	}
-	return found
+	return checked(tx, found, nil)
 }
 
 // IndexOf returns the lowest index of each value in a list, or -1 where it is absent.
@@ -264,7 +276,22 @@ func (tx *Tx) IndexOf(key string, values ...string) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	return checked(tx, indexOf(e.List(), values), nil)
+	return tx.indexOf(e.List(), values)
+}
+
+func (tx *Tx) indexOf(l *list.List, values []string) ([]int, error) {
+	if !tx.scouts(l) || len(values) == 0 {
+		return checked(tx, indexOf(l, values), nil)
+	}
+	matches, err := tx.matches(l, keyspace.Query{Values: values, Limit: math.MaxInt, Each: 1})
+	if err != nil {
+		return nil, err
+	}
+	positions := make(map[string]int, len(matches)) // from 1
+	for _, m := range matches {
+		positions[m.Value] = m.Index + 1
+	}
+	return convert(values, func(value string) int { return positions[value] - 1 }), nil
 }
 
 func indexOf(l *list.List, values []string) []int {

@@ -101,7 +101,7 @@ func (tx *Tx) push(p *queue.Push[string]) error {
 		return err
 	}
 	if p.Cond == queue.Absent {
-		if values, err = checked(tx, absent(e.List(), values), nil); err != nil {
+		if values, err = tx.absent(e.List(), values); err != nil {
 			return err
 		}
 	}
@@ -140,15 +140,16 @@ func (tx *Tx) pushOne(to *queue.Target, value string) (length int, err error) {
 }
 
 // absent returns the values that are not in l, each once.
-func absent(l *list.List, values []string) (missing []string) {
+func (tx *Tx) absent(l *list.List, values []string) (missing []string, err error) {
+	indexes, err := tx.indexOf(l, values)
 	seen := map[string]bool{}
-	for j, i := range indexOf(l, values) {
+	for j, i := range indexes {
 		if i < 0 && !seen[values[j]] {
 			seen[values[j]] = true
 			missing = append(missing, values[j])
 		}
 	}
-	return missing
+	return missing, err
 }
 
 func (tx *Tx) evict(e *keyspace.Entry, to queue.Target) []string {

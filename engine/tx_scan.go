@@ -97,10 +97,10 @@ func scanFields[T any](tx *Tx, key string, kind keyspace.Kind, cursor uint64, co
 	return convert(fields, as), next, nil
 }
 
-func convert[T any](fields []dict.Field, as func(dict.Field) T) []T {
-	converted := make([]T, len(fields))
-	for i, f := range fields {
-		converted[i] = as(f)
+func convert[From, To any](from []From, as func(From) To) []To {
+	converted := make([]To, len(from))
+	for i, element := range from {
+		converted[i] = as(element)
 	}
 	return converted
 }

@@ -3,6 +3,7 @@ package list
 import (
 	"encoding/binary"
 	"errors"
+	"iter"
 )
 
 // MaxPageLen is the most elements that a page can have.
@@ -41,6 +42,18 @@ func (p *Page) Numbers() (from, to uint64) { return p.first, p.first + uint64(p.
 
 // Data returns the encoded elements, which must not be changed.
 func (p *Page) Data() []byte { return p.data }
+
+// Elements yields the elements in the Data of a Page or a Run, with their indexes.
+func Elements(data []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		var value []byte
+		for i, rest := 0, data; len(rest) > 0; i++ {
+			if value, rest = first(rest); !yield(i, value) {
+				return
+			}
+		}
+	}
+}
 
 // offset returns where the i'th element starts in data.
 func (p *Page) offset(i int) int {

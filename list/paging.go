@@ -75,7 +75,6 @@ func (l *List) PageOut(pager Pager) []Run {
 			if len(s.buf) > 2*s.size() {
 				s = packed(int(s.count), s.data())
 			}
-			s.shared = true
 			if s.size() > MaxInline || i > 0 && i < old.len-1 {
 				page := &Page{first: pager.Number(int(s.count)), count: int(s.count), data: s.data()}
 				pager.Add(page)
@@ -84,8 +83,15 @@ func (l *List) PageOut(pager Pager) []Run {
 		}
 		l.append(s)
 	}
+	return l.Runs()
+}
+
+// Runs returns the whole list as runs, without copying or reading its elements.
+func (l *List) Runs() []Run {
+	l.dropEmpty()
 	runs := make([]Run, l.segments.len)
 	for i := range runs {
+		l.segments.at(i).shared = true
 		runs[i] = l.segments.at(i).run()
 	}
 	return runs

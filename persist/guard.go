@@ -64,6 +64,14 @@ func (g *guard) OpenDir(name string) (vfs.File, error) {
 	return g.guarded(func() (vfs.File, error) { return g.FS.OpenDir(name) })
 }
 
+// List must not fail pebble.Open at its last step, as that leaves a goroutine behind
+// that starts compactions on the closed database, and panics.
+func (g *guard) List(dir string) ([]string, error) {
+	names, err := g.FS.List(dir)
+	g.try(func() error { return err })
+	return names, nil
+}
+
 // guarded returns the file from open, or one that goes nowhere.
 func (g *guard) guarded(open func() (vfs.File, error)) (file vfs.File, err error) {
 	if !g.try(func() error { file, err = open(); return err }) {

@@ -129,10 +129,11 @@ func (s *store) openPebble(mustExist bool) (err error) {
 		ErrorIfNotExists:   mustExist,
 		// Checkpoints are ingested as finished tables, so nothing is ever written to
 		// Pebble's own log or memtable.
-		DisableWAL:   true,
-		MemTableSize: 256 << 10,
-		CacheSize:    4 << 20,
-		Logger:       silentLogger{},
+		DisableWAL:          true,
+		MemTableSize:        256 << 10,
+		CacheSize:           4 << 20,
+		MaxManifestFileSize: 4 << 20, // Open reads it all
+		Logger:              silentLogger{},
 		EventListener: &pebble.EventListener{
 			// The default ends the process. Readers get the error in any case.
 			DataCorruption:   func(pebble.DataCorruptionInfo) {},

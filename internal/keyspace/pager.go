@@ -3,6 +3,7 @@ package keyspace
 import (
 	"encoding/binary"
 	"fmt"
+	"io/fs"
 	"sync"
 
 	"github.com/fastrq/fastrq-embedded/list"
@@ -24,7 +25,9 @@ type pager struct {
 	source  Source
 	cache   *cache
 	readers chan struct{} // has one element for each goroutine reading ahead
-	reading sync.WaitGroup
+
+	gate   sync.RWMutex // held by each read, so that Close can wait for them
+	closed bool
 
 	// These belong to the writer.
 	recent *list.Page
@@ -62,6 +65,11 @@ func seek(source Source, number uint64) (held span, data []byte, err error) {
 
 // read returns a page from storage. It is safe for concurrent use.
 func (p *pager) read(number uint64) (*list.Page, error) {
+	p.gate.RLock()
+	defer p.gate.RUnlock()
+	if p.closed {
+		return nil, fs.ErrClosed
+	}
 	held, data, err := seek(p.source, number)
 	if err != nil {
 		return nil, err
@@ -102,10 +110,10 @@ func (p *pager) Page(number uint64) *list.Page {
 func (p *pager) ReadAhead(runs []list.Run, toward list.End) {
 	select {
 	case p.readers <- struct{}{}:
-		p.reading.Go(func() {
+		go func() {
 			p.fetch(runs, toward)
 			<-p.readers
-		})
+		}()
 	default:
 	}
 }
@@ -142,10 +150,11 @@ func (ks *Keyspace) Err() error {
 	return ks.pager.err
 }
 
-// Close waits for reads ahead to end, so that the Source can be closed. Nothing
-// may read a list during or after it.
+// Close ends all reading of pages, so that the Source can be closed.
 func (ks *Keyspace) Close() {
-	if ks.pager != nil {
-		ks.pager.reading.Wait()
+	if p := ks.pager; p != nil {
+		p.gate.Lock()
+		defer p.gate.Unlock()
+		p.closed = true
 	}
 }

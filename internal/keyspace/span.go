@@ -32,6 +32,14 @@ func (s span) outermost(end list.End) uint64 {
 	return s.to - 1
 }
 
+// distance returns how far inside whole s lies, from an end.
+func (s span) distance(whole span, from list.End) int {
+	if from == list.Front {
+		return int(s.from - whole.from)
+	}
+	return int(whole.to - s.to)
+}
+
 // beyond returns what lies past other, going toward an end. It may be empty or inverted.
 func (s span) beyond(other span, toward list.End) span {
 	if toward == list.Front {
