@@ -15,6 +15,8 @@ type Stats struct {
 	Keys, Expiring [Databases]int
 	// Waiters counts the calls that are blocked.
 	Waiters int
+	// Traffic is that of all keys since the engine started.
+	Traffic Traffic
 
 	// Memory estimates the bytes of keys and values in memory. Resident is the part of
 	// it that cannot be paged out, and is what MaxMemory, if not zero, limits.
@@ -44,7 +46,7 @@ func (tx *Tx) Stats() (s Stats, err error) {
 	for i := range Databases {
 		s.Keys[i], s.Expiring[i] = len(tx.keys.Live(i)), tx.keys.Expiring(i)
 	}
-	s.Waiters = tx.db.waiters.count
+	s.Waiters, s.Traffic = tx.db.waiters.count, Traffic(tx.keys.Traffic())
 	usage := tx.keys.Usage()
 	s.Resident, s.Paged, s.MaxMemory = usage.Resident, usage.Paged, tx.db.limits.maxMemory
 	s.Memory = usage.Resident + usage.Pageable + tx.keys.Cached()

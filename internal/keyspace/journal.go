@@ -114,6 +114,7 @@ func (ks *Keyspace) Replay(record []byte) error {
 		}
 	}
 	ks.TakeEffects(ks.effects)
+	ks.traffic = Traffic{} // that was an earlier run's
 	ks.Settle()
 	if ks.Err() == nil && d.failed {
 		return fmt.Errorf("%w: a journal record does not fit the data", ErrMalformed)

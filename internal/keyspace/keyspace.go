@@ -35,6 +35,7 @@ type Keyspace struct {
 	journal
 	undoLog
 	ledger
+	metering
 	pager     *pager   // nil unless loaded
 	changed   []*Entry // pinned entries that changed
 	vacated   []*Entry // entries that may now be useless
@@ -60,6 +61,7 @@ type Entry struct {
 	deadline int64 // Unix milliseconds, or zero
 	version  uint64
 	usage    Usage // as the ledger has it
+	meter    *Meter
 
 	liveAt, heapAt, dirtyAt int32 // positions in those slices; dirtyAt counts from 1
 	pins                    int32
@@ -232,7 +234,7 @@ func (ks *Keyspace) sweep() {
 	for _, e := range ks.vacated {
 		e.inVacated = false
 		// An entry in storage must stay until a checkpoint has deleted its header.
-		if e.kind == None && e.pins == 0 && !e.inStorage {
+		if e.kind == None && e.pins == 0 && e.meter == nil && !e.inStorage {
 			ks.stored.markClean(e)
 			delete(ks.databases[e.db].entries, e.name)
 		}

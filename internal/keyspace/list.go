@@ -34,6 +34,7 @@ func (ks *Keyspace) Push(e *Entry, end list.End, value string) {
 	if ks.record(e, opPushFront+opcode(end)) {
 		ks.effects = appendString(ks.effects, value)
 	}
+	ks.count(e, 1, 0)
 	l := e.List()
 	l.Push(end, value)
 	if ks.undoing() {
@@ -55,6 +56,7 @@ func (ks *Keyspace) Pop(e *Entry, end list.End) string {
 	if ks.record(e, opDropFront+opcode(end)) {
 		ks.effects = appendInt(ks.effects, 1)
 	}
+	ks.count(e, 0, 1)
 	l := e.List()
 	value := l.Pop(end)
 	if ks.undoing() {
@@ -75,6 +77,7 @@ func (ks *Keyspace) Drop(e *Entry, end list.End, n int) {
 	if ks.record(e, opDropFront+opcode(end)) {
 		ks.effects = appendInt(ks.effects, n)
 	}
+	ks.count(e, 0, n)
 	l := e.List()
 	if ks.undoing() && !ks.undoByClone(l, n) {
 		for range n {
@@ -113,6 +116,7 @@ func (ks *Keyspace) Insert(e *Entry, i int, value string) {
 	if ks.record(e, opInsert) {
 		ks.effects = appendString(appendInt(ks.effects, i), value)
 	}
+	ks.count(e, 1, 0)
 	l := e.List()
 	l.Insert(i, value)
 	if ks.undoing() {
@@ -155,6 +159,7 @@ func (ks *Keyspace) Remove(e *Entry, indexes []int) {
 			ks.effects, next = appendInt(ks.effects, i-next), i+1
 		}
 	}
+	ks.count(e, 0, len(indexes))
 	l := e.List()
 	if ks.undoing() && !ks.undoByClone(l, len(indexes)) {
 		for _, i := range slices.Backward(indexes) {

@@ -40,7 +40,7 @@ func (ks *Keyspace) Load(from Source, cacheBytes int) error {
 		ks.Settle()
 		return nil
 	})
-	ks.recording = true
+	ks.recording, ks.traffic = true, Traffic{}
 	return err
 }
 

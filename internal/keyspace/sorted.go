@@ -47,6 +47,9 @@ func (ks *Keyspace) Put(e *Entry, item zset.Item) (added bool) {
 	if existed && old == item.Score {
 		return false
 	}
+	if !existed {
+		ks.count(e, 1, 0)
+	}
 	if ks.record(e, opPut) {
 		ks.recordOperands(&v.history, appendItem(ks.effects, item))
 	}
@@ -84,6 +87,7 @@ func (ks *Keyspace) RemoveValue(e *Entry, value string) bool {
 	if ks.record(e, opRemoveValue) {
 		ks.recordOperands(&v.history, appendString(ks.effects, value))
 	}
+	ks.count(e, 0, 1)
 	ks.removed(e, v, item)
 	return true
 }
@@ -101,6 +105,7 @@ func (ks *Keyspace) RemoveRanks(e *Entry, rank, n int) {
 	if ks.record(e, opRemoveRanks) {
 		ks.recordOperands(&v.history, appendInt(appendInt(ks.effects, rank), n))
 	}
+	ks.count(e, 0, n)
 	if n > 64 && n == v.Len() {
 		ks.detach(e)
 		return
