@@ -36,11 +36,12 @@ func (tx *Tx) JobQueues() ([]string, error) {
 }
 
 // atomically runs an operation, unless the name or one of its checks has failed.
+// Workers must be able to drain a queue that is at a limit, so only Put looks at those.
 func (q TxJobs) atomically(check error, op func() error) error {
 	if err := cmp.Or(q.err, check); err != nil {
 		return err
 	}
-	return q.tx.Atomically(op)
+	return q.tx.rearranging(func() error { return q.tx.Atomically(op) })
 }
 
 // current is atomically for an operation that must first see what time has done.
@@ -58,7 +59,7 @@ func (q TxJobs) now() int64 { return q.tx.keys.Now() }
 // Put adds jobs, as [queue.Jobs.PutAll] does.
 func (q TxJobs) Put(specs ...queue.JobSpec) ([]queue.Admission, error) {
 	var admitted []queue.Admission
-	err := q.current(queue.ValidateBatch(len(specs)), func() (err error) {
+	err := q.current(q.admit(specs), func() (err error) {
 		admitted = make([]queue.Admission, len(specs))
 		for i := range specs {
 			if admitted[i], err = q.put(&specs[i]); err != nil {
@@ -73,10 +74,26 @@ func (q TxJobs) Put(specs ...queue.JobSpec) ([]queue.Admission, error) {
 	return admitted, nil
 }
 
-func (q TxJobs) put(spec *queue.JobSpec) (queue.Admission, error) {
-	if err := spec.Validate(); err != nil {
-		return queue.Admission{}, err
+// admit returns an error unless the jobs make sense and there is room for them.
+func (q TxJobs) admit(specs []queue.JobSpec) error {
+	if q.err != nil {
+		return q.err
 	}
+	const perRecord = 64
+	size := 0
+	for i := range specs {
+		if err := specs[i].Validate(); err != nil {
+			return err
+		}
+		size += perRecord + len(specs[i].Body) + 2*len(specs[i].Key)
+	}
+	if err := cmp.Or(q.tx.check(), queue.ValidateBatch(len(specs))); err != nil {
+		return err
+	}
+	return q.tx.grow(q.keys.Prefix, size)
+}
+
+func (q TxJobs) put(spec *queue.JobSpec) (queue.Admission, error) {
 	if holder, err := q.holder(spec.Key); holder != 0 || err != nil {
 		return queue.Admission{ID: holder, Duplicate: true}, err
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -131,9 +132,11 @@ func (q TxJobs) hold(state, member string, at int64, job *queue.Job) error {
 
 // record returns a job that is held.
 func (q TxJobs) record(member string) (queue.Job, error) {
-	record, _, err := q.tx.HGet(q.keys.Records, member)
-	job, malformed := layout.Decode(record)
-	return job, cmp.Or(err, malformed)
+	record, ok, err := q.tx.HGet(q.keys.Records, member)
+	if !ok {
+		return queue.Job{}, cmp.Or(err, fmt.Errorf("%w: %s has no record for %.64q", queue.ErrWrongType, q.keys.Records, member))
+	}
+	return layout.Decode(record)
 }
 
 // drop is the inverse of hold.

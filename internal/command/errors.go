@@ -43,6 +43,7 @@ var engineErrors = []struct {
 	{queue.ErrDiskFull, "OOM command not allowed when the disk is nearly full."},
 	{queue.ErrNoRoom, "NOROOM the queue has no room for all the items"},
 	{queue.ErrFull, "FULL the queue is at its cap"},
+	{queue.ErrLeaseLost, "LEASELOST the lease has run out, or the job was settled before"},
 	{queue.ErrNaN, "ERR resulting score is not a number (NaN)"},
 	{engine.ErrNoKey, "ERR no such key"},
 	{engine.ErrOutOfRange, "ERR index out of range"},

@@ -98,7 +98,7 @@ type row struct {
 // for concurrent use.
 func NewTable() *Table {
 	t := &Table{byName: map[string]*row{}}
-	t.Add(listCommands, sortedSetCommands, fastrqCommands, stringCommands, hashCommands, setCommands, keyCommands, t.introspection())
+	t.Add(listCommands, sortedSetCommands, fastrqCommands, jobCommands, stringCommands, hashCommands, setCommands, keyCommands, t.introspection())
 	t.recent = t.byName["command"]
 	return t
 }

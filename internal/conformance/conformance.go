@@ -48,6 +48,16 @@ func Run(t *testing.T, subject Subject) {
 		{"waiting moves", waitingMoves},
 		{"pop any", popAny},
 		{"cancelled waits", cancelledWaits},
+		{"job life cycle", jobLifeCycle},
+		{"job order", jobOrder},
+		{"job leases", jobLeases},
+		{"dead jobs", deadJobs},
+		{"unique jobs", uniqueJobs},
+		{"job crowd", jobCrowd},
+		{"waiting reserves", waitingReserves},
+		{"worker pool", workerPool},
+		{"job queues", jobQueues},
+		{"bad jobs", badJobs},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // a lost wake-up fails, and does not hang
