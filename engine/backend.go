@@ -81,6 +81,9 @@ func (s *store[T]) Push(ctx context.Context, p *queue.Push[T]) error {
 	switch {
 	case p.Wait && p.To.Limit.Policy == queue.Refuse:
 		return s.pushWait(ctx, p)
+	case p.Cond == queue.Absent:
+		_, err := scouted(ctx, s.db, func(tx *Tx) (struct{}, error) { return struct{}{}, s.ops.push(tx, p) })
+		return err
 	case s.db.begin(ctx):
 		return s.db.finish(s.ops.push(&s.db.tx, p))
 	}
@@ -101,7 +104,7 @@ func (s *store[T]) Len(ctx context.Context, key string) (int, error) {
 }
 
 func (s *store[T]) IndexOf(ctx context.Context, key string, values []string) ([]int, error) {
-	return call(ctx, s.db, func(tx *Tx) ([]int, error) { return s.ops.indexOf(tx, key, values...) })
+	return scouted(ctx, s.db, func(tx *Tx) ([]int, error) { return s.ops.indexOf(tx, key, values...) })
 }
 
 func (s *store[T]) Range(ctx context.Context, key string, start, stop int) ([]T, error) {
@@ -132,7 +135,7 @@ func (s *listStore) Pop(ctx context.Context, from queue.Source) (string, error) 
 }
 
 func (s *listStore) Remove(ctx context.Context, key, value string, count int) (int, error) {
-	return call(ctx, s.db, func(tx *Tx) (int, error) { return tx.LRem(key, value, count) })
+	return scouted(ctx, s.db, func(tx *Tx) (int, error) { return tx.LRem(key, value, count) })
 }
 
 type sortedSetStore struct{ store[queue.Item] }

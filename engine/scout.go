@@ -65,3 +65,19 @@ func (tx *Tx) matches(l *list.List, q keyspace.Query) ([]keyspace.Match, error) 
 	}
 	return checked(tx, matches, nil)
 }
+
+// scouted is call for an op that may search a list.
+func scouted[R any](ctx context.Context, db *DB, op func(*Tx) (R, error)) (R, error) {
+	if db.commits == nil {
+		return call(ctx, db, op)
+	}
+	for s := new(Scout); ; s.Run(ctx) {
+		result, err := call(ctx, db, func(tx *Tx) (result R, err error) {
+			tx.Scouting(s, func() { result, err = op(tx) })
+			return result, err
+		})
+		if !errors.Is(err, ErrScoutFirst) {
+			return result, err
+		}
+	}
+}
