@@ -7,7 +7,7 @@ import (
 )
 
 func TestJobs(t *testing.T) {
-	out, err := exec.Command(build(t, "jobs"), "-dir", t.TempDir(), "-for", "2s").CombinedOutput()
+	out, err := exec.Command(build(t, "./jobs"), "-dir", t.TempDir(), "-for", "2s").CombinedOutput()
 	for _, want := range []string{
 		"sent to ann@example.com on attempt 1\n",
 		"sent to busy@example.com on attempt 2\n",
