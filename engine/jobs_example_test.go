@@ -3,7 +3,6 @@ package engine_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/queue"
@@ -16,11 +15,11 @@ func ExampleTx_Jobs() {
 	defer db.Close()
 	resize := queue.NewJobs(db, "resize")
 	if _, err := resize.Put(ctx, "cat.png"); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	job, err := resize.Reserve(ctx)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	err = db.Update(ctx, func(tx *engine.Tx) error {
@@ -31,7 +30,7 @@ func ExampleTx_Jobs() {
 		return err
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	next, err := queue.NewJobs(db, "upload").Reserve(ctx)
 	fmt.Println(next.Body, err)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"time"
 
 	"github.com/fastrq/fastrq-embedded/engine"
@@ -16,17 +15,17 @@ func ExampleJobs() {
 	defer db.Close()
 	jobs := queue.NewJobs(db, "mail", queue.Lease(10*time.Millisecond), queue.MaxAttempts(2))
 	if _, err := jobs.Put(ctx, "welcome"); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	// This worker stalls, so its lease runs out and the job goes to the next.
 	stalled, err := jobs.Reserve(ctx)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	job, err := queue.NewJobs(db, "mail").Reserve(ctx)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(job.Body, job.Attempt, job.LastError)
 	fmt.Println(jobs.Ack(ctx, stalled))
@@ -44,7 +43,7 @@ func ExampleJobs_Work() {
 	defer stop()
 	jobs := queue.NewJobs(db, "mail", queue.Backoff(time.Millisecond, time.Second))
 	if _, err := jobs.Put(ctx, "welcome"); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	err := jobs.Work(ctx, 4, func(_ context.Context, job queue.Job) error {
