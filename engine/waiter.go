@@ -210,8 +210,9 @@ func (l *line) before(p *place) **place {
 func (db *DB) serveWaiters() {
 	ws := &db.waiters
 	for e := db.keys.NextChanged(); e != nil; e = db.keys.NextChanged() {
-		for ws.serving = db.oldestReady(e); ws.serving != nil; ws.serving = db.oldestReady(e) {
-			w := ws.serving
+		for w := db.oldestReady(e); w != nil; w = db.oldestReady(e) {
+			w = db.firstBefore(w)
+			ws.serving = w
 			db.unlink(w)
 			db.tx.index = w.index
 			if needs := w.attempt(&db.tx); len(needs) > 0 {
@@ -227,7 +228,18 @@ func (db *DB) serveWaiters() {
 		}
 		db.fireWatches(e)
 	}
-	db.tx.index = 0
+	ws.serving, db.tx.index = nil, 0
+}
+
+// firstBefore returns w, unless an older waiter is ready on another of its keys.
+// That one goes first, so that w can choose among all that is left.
+func (db *DB) firstBefore(w *Waiter) *Waiter {
+	for _, p := range w.places {
+		if head := p.line.head; head.waiter != w && head.metBy(p.line.entry, db.keys) {
+			return db.firstBefore(head.waiter)
+		}
+	}
+	return w
 }
 
 func (db *DB) oldestReady(e *keyspace.Entry) (oldest *Waiter) {
