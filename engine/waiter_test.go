@@ -102,6 +102,19 @@ func TestPopAnyLeavesAnOlderWaiterItsElement(t *testing.T) {
 	})
 }
 
+func TestPopAnyKeepsItsPreferenceBehindAnOlderWaiter(t *testing.T) {
+	inBubble(t, func(t *testing.T, db *engine.DB) {
+		ctx, high, low := t.Context(), queue.New(db, "high"), queue.New(db, "low")
+		older, younger := popWait(ctx, t, high), popWait(ctx, t, high, low)
+		update(t, db, func(tx *engine.Tx) {
+			expect.OK(t)(tx.RPush("low", "low"))
+			expect.OK(t)(tx.RPush("high", "high 1", "high 2"))
+		})
+		expect.Value(t, "high 1")(older.Result())
+		expect.Value(t, "high 2")(younger.Result())
+	})
+}
+
 func TestPushesAreServedOldestFirst(t *testing.T) {
 	inBubble(t, func(t *testing.T, db *engine.DB) {
 		ctx, q := t.Context(), queue.New(db, "q", queue.Cap(3))
