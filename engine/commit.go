@@ -203,6 +203,9 @@ func (c *committer) commit(early bool) {
 	if c.checkpoint.finished() {
 		c.awaitCheckpoint()
 	}
+	if early {
+		c.buffer = nil // so that the keyspace does not keep it either
+	}
 	var taken *commit
 	var snapshot *keyspace.Checkpoint
 	c.db.exclusively(func() {
