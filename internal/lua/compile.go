@@ -23,7 +23,7 @@ const (
 	maxUpvalues   = 60 // as in Lua
 )
 
-// A Program is a compiled script. One VM at a time may run it.
+// A Program is a compiled script. Only the VM that compiled it may run it.
 type Program struct {
 	main glua.LFunction
 	size int
@@ -41,7 +41,7 @@ type syntaxError struct {
 func (e *syntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", ChunkName, e.line, e.why) }
 
 // Compile compiles a script. It does not keep source.
-func Compile(source string) (*Program, error) {
+func (vm *VM) Compile(source string) (*Program, error) {
 	if len(source) > MaxSourceSize {
 		return nil, &syntaxError{1, fmt.Sprintf("script of %d bytes is too large: the limit is %d", len(source), MaxSourceSize)}
 	}
@@ -54,7 +54,7 @@ func Compile(source string) (*Program, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if chunk, err = rewrite(chunk); err != nil {
+	if chunk, err = rewrite(chunk, vm.env); err != nil {
 		return nil, err
 	}
 	proto, err := glua.Compile(chunk, ChunkName)
@@ -63,7 +63,7 @@ func Compile(source string) (*Program, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	p := &Program{main: glua.LFunction{Proto: proto}, size: len(source)}
+	p := &Program{main: glua.LFunction{Proto: proto, Env: vm.env}, size: len(source)}
 	if err := p.finish(proto); err != nil {
 		return nil, err
 	}
@@ -77,6 +77,7 @@ func (p *Program) finish(f *glua.FunctionProto) error {
 		return &syntaxError{f.LineDefined, fmt.Sprintf("function at line %d has more than %d upvalues", f.LineDefined, maxUpvalues)}
 	}
 	f.IsVarArg &^= glua.VarArgNeedsArg // a function that uses arg makes it itself
+	bindGlobals(f, p.main.Env)
 	// Let go of the compiler's buffers, and of what only tracebacks use.
 	f.Code, f.DbgSourcePositions = slices.Clone(f.Code), slices.Clone(f.DbgSourcePositions)
 	f.DbgCalls, f.DbgLocals = nil, nil
@@ -87,4 +88,25 @@ func (p *Program) finish(f *glua.FunctionProto) error {
 		}
 	}
 	return nil
+}
+
+// bindGlobals turns each read of a global that exists into the load of a
+// constant, which spares it a lookup. No script can change a global.
+func bindGlobals(f *glua.FunctionProto, env *Table) {
+	const opcodeShift, operandMask = 26, 1<<18 - 1
+	bound := map[Value]uint32{}
+	for pc, instruction := range f.Code {
+		if int(instruction>>opcodeShift) != glua.OP_GETGLOBAL {
+			continue
+		}
+		v := env.RawGetH(f.Constants[instruction&operandMask])
+		if v == Nil {
+			continue
+		}
+		if bound[v] == 0 {
+			bound[v], f.Constants = uint32(len(f.Constants)), append(f.Constants, v)
+		}
+		register := instruction & (1<<opcodeShift - 1) &^ operandMask
+		f.Code[pc] = uint32(glua.OP_LOADK)<<opcodeShift | register | bound[v]
+	}
 }

@@ -17,7 +17,7 @@ import (
 const memoryLimit = 8 << 20
 
 func run(vm *lua.VM, source string, argv ...string) (result string, err error) {
-	p, err := lua.Compile(source)
+	p, err := vm.Compile(source)
 	if err != nil {
 		return "", err
 	}
@@ -181,6 +181,7 @@ func numbered(format string, n int) string {
 }
 
 func TestCompileErrors(t *testing.T) {
+	vm := lua.New(time.Minute, memoryLimit)
 	for source, want := range map[string]string{
 		"\nreturn +":                         "user_script:2: syntax error near '+'",
 		"if x then\n":                        "user_script:2: syntax error near '<eof>'",
@@ -200,7 +201,7 @@ func TestCompileErrors(t *testing.T) {
 		"return 1" + strings.Repeat(" ..1", 1e4):                                            "register overflow",
 		strings.Repeat("do ", 1e5) + strings.Repeat("end ", 1e5):                            "too many syntax levels",
 	} {
-		if _, err := lua.Compile(source); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := vm.Compile(source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q gave %v, want %q", source, err, want)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 // gopher-lua compiles rightly, and that allocates and changes tables only by way
 // of the operators. This file has the statements; rewrite_expr.go has the rest.
 type rewriter struct {
+	env       *Table
 	locals    []string       // in scope, innermost last
 	inScope   map[string]int // how often each name is among them
 	constants map[string]bool
@@ -23,8 +24,8 @@ type rewriter struct {
 
 type varargsUse struct{ dots, arg bool }
 
-func rewrite(chunk []ast.Stmt) ([]ast.Stmt, error) {
-	r := rewriter{inScope: map[string]int{}, constants: map[string]bool{}}
+func rewrite(chunk []ast.Stmt, env *Table) ([]ast.Stmt, error) {
+	r := rewriter{env: env, inScope: map[string]int{}, constants: map[string]bool{}}
 	chunk = r.block(chunk)
 	return chunk, r.err
 }
@@ -153,7 +154,7 @@ func (r *rewriter) assignment(s ast.Stmt, targets, values []ast.Expr) ast.Stmt {
 			operands = append(operands, r.expr(t.Object), r.expr(t.Key))
 			stores = append(stores, perform(s, opSet, name(s, operandNames[n]), name(s, operandNames[n+1]), value))
 		case *ast.IdentExpr:
-			if r.expr(t); r.inScope[t.Value] == 0 {
+			if r.global(r.expr(t)) != "" {
 				stores = append(stores, perform(s, opSetGlobal))
 			} else {
 				stores = append(stores, at(s, &ast.AssignStmt{Lhs: []ast.Expr{t}, Rhs: []ast.Expr{value}}))

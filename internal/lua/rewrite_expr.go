@@ -38,6 +38,11 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 		if e.Object, e.Key = r.expr(e.Object), r.expr(e.Key); !isDirectKey(e.Key) {
 			return operator(e, opGet, e.Object, single(e.Key))
 		}
+		if key, ok := e.Key.(*ast.StringExpr); ok {
+			if member := r.global(e.Object) + "." + key.Value; r.env.RawGetString(member) != Nil {
+				return name(e, member)
+			}
+		}
 	case *ast.FuncCallExpr:
 		if e.Func != nil {
 			e.Func = r.expr(e.Func)
@@ -66,13 +71,23 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 	case *ast.UnaryNotOpExpr:
 		e.Expr = r.expr(e.Expr)
 	case *ast.UnaryLenOpExpr:
-		return operator(e, opLength, r.expr(e.Expr))
+		if e.Expr = r.expr(e.Expr); r.global(e.Expr) != "KEYS" && r.global(e.Expr) != "ARGV" {
+			return operator(e, opLength, e.Expr)
+		}
 	case *ast.TableExpr:
 		return r.table(e)
 	case *ast.FunctionExpr:
 		return r.function(e)
 	}
 	return expr
+}
+
+// global returns the name of the global that e is, if it is one.
+func (r *rewriter) global(e ast.Expr) string {
+	if e, ok := e.(*ast.IdentExpr); ok && r.inScope[e.Value] == 0 {
+		return e.Value
+	}
+	return ""
 }
 
 // isDirectKey reports whether key is surely no farIndex.

@@ -159,11 +159,6 @@ func trim(t *Table, n int) {
 	}
 }
 
-func removeLast(t *Table, n int) {
-	t.RawSetInt(n, Nil) // or the array's spare room would keep the value alive
-	t.Remove(n)
-}
-
 // writable returns t if a script may change it.
 func (c Call) writable(t *Table) *Table {
 	if c.vm.readOnly[t] {

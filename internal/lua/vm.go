@@ -58,7 +58,7 @@ type VM struct {
 	budget
 	watchdog watchdog
 
-	env      *Table // what names resolve in: the globals and the operators
+	env      *Table // what names resolve in: globals, their members such as "math.pi", and operators
 	globals  *Table // _G
 	readOnly map[*Table]bool
 	entry    *glua.LFunction
@@ -85,13 +85,16 @@ func New(timeLimit time.Duration, memoryLimit int) *VM {
 		env:      newTable(0, 64),
 		globals:  newTable(0, 64),
 		readOnly: map[*Table]bool{},
-		wrote:    true,
+		keys:     newTable(0, 0),
+		argv:     newTable(0, 0),
 	}
 	vm.entry = vm.function("", enter)
 	vm.env.Metatable = vm.library(map[string]Function{"__index": missingGlobal}, nil)
 	vm.globals.Metatable = vm.env.Metatable
 	vm.readOnly[vm.globals] = true
 	vm.setGlobal("_G", vm.globals)
+	vm.setGlobal("KEYS", vm.keys)
+	vm.setGlobal("ARGV", vm.argv)
 	vm.setGlobal("_VERSION", String("Lua 5.1"))
 	for name, fn := range operators {
 		vm.env.RawSetString(name, vm.function(name, fn))
@@ -108,9 +111,14 @@ func New(timeLimit time.Duration, memoryLimit int) *VM {
 	return vm
 }
 
-// Register adds a read-only global table of functions and constants.
+// Register adds a read-only global table of functions and constants. It
+// must come before Compile.
 func (vm *VM) Register(name string, functions map[string]Function, constants map[string]Value) {
-	vm.setGlobal(name, vm.library(functions, constants))
+	t := vm.library(functions, constants)
+	vm.setGlobal(name, t)
+	for member, v := range All(t) {
+		vm.env.RawSetString(name+"."+member.String(), v)
+	}
 }
 
 func (vm *VM) library(functions map[string]Function, constants map[string]Value) *Table {
@@ -138,16 +146,8 @@ func missingGlobal(c Call) int {
 // same limits, with p's result as its argument. It keeps none of the strings.
 // Its error is an *Error, or wraps ErrStopped.
 func (vm *VM) Run(p *Program, keys, argv []string, finish Function) error {
-	if vm.wrote {
-		vm.keys, vm.argv, vm.wrote = newTable(len(keys), 0), newTable(len(argv), 0), false
-		vm.setGlobal("KEYS", vm.keys)
-		vm.setGlobal("ARGV", vm.argv)
-	}
 	fill(vm.keys, keys)
 	fill(vm.argv, argv)
-	if p.main.Env != vm.env {
-		p.main.Env = vm.env
-	}
 	vm.budget = budget{limit: vm.limit}
 	vm.finish, vm.random = finish, generator{}
 	defer vm.reset()
@@ -180,14 +180,21 @@ func (vm *VM) reset() {
 	if len(vm.threads) > keptThreads {
 		vm.threads = append([]*glua.LState(nil), vm.threads[:keptThreads]...)
 	}
-	if vm.wrote = vm.wrote || vm.keys.Len()+vm.argv.Len() > keptArguments; vm.wrote {
-		*vm.keys, *vm.argv = Table{}, Table{}
+	vm.empty(vm.keys)
+	vm.empty(vm.argv)
+	vm.wrote = false
+}
+
+// empty makes KEYS or ARGV as new. It keeps a small array for the next run.
+func (vm *VM) empty(t *Table) {
+	n := t.Len()
+	if vm.wrote || n > keptArguments {
+		*t = Table{Metatable: Nil}
 		return
 	}
-	for _, t := range [...]*Table{vm.keys, vm.argv} {
-		for n := t.Len(); n > 0; n-- {
-			removeLast(t, n)
-		}
+	for ; n > 0; n-- {
+		t.RawSetInt(n, Nil) // or the array's spare room would keep the value
+		t.Remove(n)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"github.com/fastrq/fastrq-embedded/internal/command"
 	"github.com/fastrq/fastrq-embedded/internal/lua"
 )
 
@@ -50,25 +49,13 @@ func (c *cache) find(digest string) *script {
 	return s
 }
 
-// add returns the script for source, which it compiles if it is new.
-func (c *cache) add(source string, loaded bool) (s *script, err error) {
-	digest := digestOf(source)
-	if s = c.byDigest[string(digest[:])]; s == nil {
-		if s, err = compile(source); err != nil {
-			return nil, err
-		}
-		s.digest = string(digest[:])
-		c.insert(s)
-	}
-	if loaded {
-		s.queue.Remove(s.place)
-		s.queue, s.place = &c.loaded, c.loaded.PushBack(s)
-	}
-	s.queue.MoveToBack(s.place)
-	return s, nil
+// favor marks s as having come by SCRIPT LOAD.
+func (c *cache) favor(s *script) {
+	s.queue.Remove(s.place)
+	s.queue, s.place = &c.loaded, c.loaded.PushBack(s)
 }
 
-func (c *cache) insert(s *script) {
+func (c *cache) add(s *script) {
 	for c.size += s.program.Size(); c.size > CacheSize && len(c.byDigest) > 0; {
 		queue := &c.evaluated
 		if queue.Len() == 0 {
@@ -82,58 +69,4 @@ func (c *cache) insert(s *script) {
 		c.byDigest = map[string]*script{}
 	}
 	c.byDigest[s.digest], s.queue, s.place = s, &c.evaluated, c.evaluated.PushBack(s)
-}
-
-func compile(source string) (*script, error) {
-	access, body, err := cutShebang(strings.TrimPrefix(source, "\uFEFF"))
-	if err != nil {
-		return nil, err
-	}
-	program, err := lua.Compile(body)
-	if err != nil {
-		return nil, command.Errorf("ERR Error compiling script (new function): %v", err)
-	}
-	return &script{program: program, access: access}, nil
-}
-
-// access is what a script's first line says of its writes.
-type access uint8
-
-const (
-	undeclared access = iota
-	declaresWrites
-	declaresNoWrites
-)
-
-// cutShebang reads a first line such as "#!lua flags=no-writes". It leaves the
-// line break, so that lines keep their numbers.
-func cutShebang(source string) (a access, body string, err error) {
-	if !strings.HasPrefix(source, "#!") {
-		return undeclared, source, nil
-	}
-	end := strings.IndexByte(source, '\n')
-	if end < 0 || end > lua.MaxSourceSize {
-		return 0, "", command.Error("ERR Invalid script shebang")
-	}
-	words := strings.Fields(source[:end])
-	if words[0] != "#!lua" {
-		return 0, "", command.Errorf("ERR Unexpected engine in script shebang: %.128s", words[0])
-	}
-	a = declaresWrites
-	for _, option := range words[1:] {
-		flags, ok := strings.CutPrefix(option, "flags=")
-		if !ok {
-			return 0, "", command.Errorf("ERR Unknown lua shebang option: %.128s", option)
-		}
-		for flag := range strings.SplitSeq(flags, ",") {
-			switch flag {
-			case "no-writes":
-				a = declaresNoWrites
-			case "", "allow-oom", "allow-stale", "no-cluster", "allow-cross-slot-keys": // about states that this server is never in
-			default:
-				return 0, "", command.Errorf("ERR Unexpected flag in script shebang: %.128s", flag)
-			}
-		}
-	}
-	return a, source[end:], nil
 }

@@ -5,6 +5,7 @@ package script
 import (
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/fastrq/fastrq-embedded/internal/command"
@@ -69,7 +70,28 @@ func (r *runner) commands() command.Group {
 // A finder returns the script that a command's first argument stands for.
 type finder func(string) (*script, error)
 
-func (r *runner) bySource(source string) (*script, error) { return r.cache.add(source, false) }
+// bySource returns a script from the cache, after putting it there if it is new.
+func (r *runner) bySource(source string) (*script, error) {
+	digest := digestOf(source)
+	if s := r.cache.find(view(digest[:])); s != nil {
+		return s, nil
+	}
+	access, body, err := cutShebang(strings.TrimPrefix(source, "\uFEFF"))
+	if err != nil {
+		return nil, err
+	}
+	if r.vm == nil {
+		r.vm, r.finish = lua.New(r.timeLimit, MemoryLimit), r.reply
+		r.vm.Register("redis", r.functions(), constants)
+	}
+	program, err := r.vm.Compile(body)
+	if err != nil {
+		return nil, command.Errorf("ERR Error compiling script (new function): %v", err)
+	}
+	s := &script{digest: string(digest[:]), program: program, access: access}
+	r.cache.add(s)
+	return s, nil
+}
 
 func (r *runner) byDigest(digest string) (*script, error) {
 	if s := r.cache.find(digest); s != nil {
@@ -97,10 +119,6 @@ func (r *runner) eval(c *command.Call, find finder, readOnly bool) error {
 }
 
 func (r *runner) run(c *command.Call, s *script, keys, argv []string) error {
-	if r.vm == nil {
-		r.vm, r.finish = lua.New(r.timeLimit, MemoryLimit), r.reply
-		r.vm.Register("redis", r.functions(), constants)
-	}
 	r.caller, r.call, r.replies.RESP3 = c.Out, c.Nested(&r.replies), false
 	defer r.release()
 
@@ -144,8 +162,9 @@ func errorText(raised lua.Value) string {
 }
 
 func (r *runner) load(c *command.Call) error {
-	s, err := r.cache.add(c.Next(), true)
+	s, err := r.bySource(c.Next())
 	if err == nil {
+		r.cache.favor(s)
 		c.Out.Bulk(s.digest)
 	}
 	return err

@@ -46,11 +46,15 @@ func TestSourceAsSaved(t *testing.T) {
 }
 
 func TestCacheIsBounded(t *testing.T) {
-	var c cache
+	var r runner
+	c := &r.cache
 	add := func(n int, loaded bool) string {
-		s, err := c.add("return "+strconv.Itoa(n)+",{"+strings.Repeat("function() end,", 1000)+"}", loaded)
+		s, err := r.bySource("return " + strconv.Itoa(n) + ",{" + strings.Repeat("function() end,", 1000) + "}")
 		if err != nil || c.size > CacheSize {
 			t.Fatalf("%d bytes, %v", c.size, err)
+		}
+		if loaded {
+			c.favor(s)
 		}
 		return s.digest
 	}
