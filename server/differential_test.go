@@ -152,7 +152,9 @@ func (d *differ) repeatable(cmd tabled, words []string) bool {
 			return ok && low <= f && f <= high
 		}
 	}
-	says := func(keyword string) bool { return has(func(word string) bool { return strings.EqualFold(word, keyword) }) }
+	says := func(keyword string) bool {
+		return has(func(word string) bool { return strings.EqualFold(word, keyword) })
+	}
 	switch {
 	// Two faults of Redis's: it answers twice, and it cuts the index to 32 bits.
 	case cmd.Name == "set" && says("get") && (says("ifdeq") || says("ifdne")) && !has(func(word string) bool { return len(word) == 16 }):

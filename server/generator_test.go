@@ -111,8 +111,8 @@ var (
 	}
 	allKeys = []string{"l1", "l2", "z1", "z2", "lex", "t1", "t2", "n", "h1", "h2", "s1", "s2", "k", "", "\x00\r\n\xff"}
 	// Redis packs values of up to 64 bytes, which makes its scans and its zeros predictable.
-	values  = []string{"a", "b", "c", "d", "e", "ab", "", "1", "10", "-7", "2.5", "\xff\x00\r\n", strings.Repeat("long", 16)}
-	scores  = []string{
+	values = []string{"a", "b", "c", "d", "e", "ab", "", "1", "10", "-7", "2.5", "\xff\x00\r\n", strings.Repeat("long", 16)}
+	scores = []string{
 		"0", "1", "1", "2", "3", "-1", "-0", "1.5", "0.1", "0.2", "-2.25", "1e3", "1e-7", "0.000001", "1e17", "1e21", "123456789.125",
 		"1.5e300", "4611686018427387904", "9007199254740993", "inf", "-inf", "+inf", "0x10", ".5", "3.",
 	}
