@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/internal/expect"
+	"github.com/fastrq/fastrq-embedded/internal/model"
 	"github.com/fastrq/fastrq-embedded/queue"
 )
 
@@ -302,4 +305,43 @@ func TestWaiterOutlastsTheSweepOfEmptyKeys(t *testing.T) {
 		filled(t, db, "q", "x")
 		expect.Value(t, "x")(pop.Result())
 	})
+}
+
+// Whatever happens, a call that could succeed waits only behind an older one
+// that needs room.
+func TestNoWaiterIsForgotten(t *testing.T) {
+	type wait struct {
+		op     model.Op
+		call   *expect.Call[any]
+		cancel func()
+	}
+	for seed := range *seeds {
+		inBubble(t, func(t *testing.T, db *engine.DB) {
+			ops := model.NewGenerator(seed, model.Config{Sleep: time.Sleep, Updates: true, Small: true, Blocking: true})
+			var waits []wait
+			for range 3000 {
+				synctest.Wait()
+				m, err := model.Read(t.Context(), db, time.Now)
+				expect.Is(t, err, nil)
+				waits = slices.DeleteFunc(waits, func(w wait) bool { return w.call.Returned() })
+				expect.Equal(t, waiting(t, db), len(waits))
+				for _, w := range waits {
+					err := w.op.Apply(m.Clone()).Err
+					if errors.Is(err, queue.ErrFull) {
+						break
+					}
+					if err == nil {
+						t.Fatalf("with seed %d, %v still waits", seed, w.op)
+					}
+				}
+
+				if len(waits) > 6 {
+					waits[0].cancel()
+				}
+				op := ops.Next(m)
+				ctx, cancel := context.WithCancel(t.Context())
+				waits = append(waits, wait{op, expect.Go(func() (any, error) { return op.Run(ctx, db), nil }), cancel})
+			}
+		})
+	}
 }
