@@ -125,3 +125,23 @@ func TestScanMeetsEveryKeyThatStays(t *testing.T) {
 		}
 	}
 }
+
+func TestScanMeetsAKeyWhoseDeletionWasRolledBack(t *testing.T) {
+	db := inMemory(t)
+	for _, key := range []string{"a", "b", "c"} {
+		filled(t, db, key, "x")
+	}
+	met := map[string]bool{}
+	for first, cursor := true, uint64(0); first || cursor != 0; first = false {
+		update(t, db, func(tx *engine.Tx) {
+			page, next, err := tx.Scan(cursor, 1)
+			expect.Is(t, err, nil)
+			met[page[0].Name], cursor = true, next
+		})
+		expect.Is(t, db.Update(t.Context(), func(tx *engine.Tx) error {
+			expect.Value(t, 1)(tx.Del("a"))
+			return errBroken
+		}), errBroken)
+	}
+	expect.Equal(t, met, map[string]bool{"a": true, "b": true, "c": true})
+}
