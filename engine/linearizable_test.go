@@ -69,12 +69,34 @@ func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 					history = record(t, newFakeStorage().open(t, config), seed)
 				})
 				if result := porcupine.CheckOperationsTimeout(specification, history, time.Minute); result != porcupine.Ok {
-					for _, op := range history {
-						t.Logf("client %d, from %d to %d: %v returned %v", op.ClientId, op.Call, op.Return, op.Input, op.Output)
-					}
+					explain(t, history)
 					t.Fatalf("the history is %s", result)
 				}
 			})
 		}
+	}
+}
+
+// explain logs the end of the longest order that works, and the calls that come next.
+func explain(t *testing.T, history []porcupine.Operation) {
+	_, info := porcupine.CheckOperationsVerbose(specification, history, time.Minute)
+	var longest []porcupine.Operation
+	for _, order := range info.PartialLinearizationsOperations()[0] {
+		if len(order) > len(longest) {
+			longest = order
+		}
+	}
+	rest := slices.DeleteFunc(slices.Clone(history), func(op porcupine.Operation) bool {
+		return slices.ContainsFunc(longest, func(done porcupine.Operation) bool { return done.Call == op.Call })
+	})
+	slices.SortFunc(rest, func(a, b porcupine.Operation) int { return int(a.Return - b.Return) })
+	m := specification.Init().(*model.Model)
+	for i, op := range longest {
+		if op.Input.(model.Op).Apply(m); i >= len(longest)-8 {
+			t.Logf("from %d to %d: %v returned %v", op.Call, op.Return, op.Input, op.Output)
+		}
+	}
+	for _, op := range rest[:min(len(rest), 1)] {
+		t.Logf("stuck from %d to %d: %v returned %v, want %v", op.Call, op.Return, op.Input, op.Output, op.Input.(model.Op).Apply(m))
 	}
 }
