@@ -262,6 +262,8 @@ func TestWaitersAndTheWrongKind(t *testing.T) {
 		pop, move := popWait(ctx, t, q), moveWait(ctx, t, queue.New(db, "from"), q)
 		expect.OK(t)(p.Push(ctx, queue.Item{Value: "item"}))
 		stillWaits(t, pop)
+		_, _, err := queue.PopAny(ctx, q, filled(t, db, "other", "x"))
+		expect.Is(t, err, queue.ErrWrongType)
 
 		filled(t, db, "from", "stays")
 		expect.Error(t, queue.ErrWrongType)(move.Result())
