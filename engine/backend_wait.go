@@ -10,7 +10,11 @@ import (
 
 // yields reports whether the running call must leave n to an older waiter.
 func (tx *Tx) yields(n Need) bool {
-	return tx.db.waiters.count > 0 && tx.db.waiters.yields(tx.keys.Find(tx.index, n.key), n)
+	if tx.db.waiters.count == 0 {
+		return false
+	}
+	e, err := tx.read(n.key, n.kind) // the wrong kind is an error whoever else waits
+	return err == nil && tx.db.waiters.yields(e, n)
 }
 
 func (s *store[T]) element(from queue.Source) Need { return Need{key: from.Key, kind: s.ops.kind} }
