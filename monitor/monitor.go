@@ -10,10 +10,9 @@
 //	(the prefix)  the dashboard, which loads nothing from elsewhere
 //	metrics       Prometheus's format
 //	healthz       200 while the engine works, and 503 once it does not
-//	backup        a tar archive of the directory, if [Config].Backups is set
 //
 // All but healthz show data, and by default answer only this machine. The file
-// docs/monitoring.md has the rules and the metrics.
+// docs/operations.md has the rules and the metrics.
 package monitor
 
 import (
@@ -49,8 +48,6 @@ type Config struct {
 	// Allow, if set, alone decides which requests are admitted. It is for a program
 	// that has a login of its own.
 	Allow func(*http.Request) bool
-	// Backups lets whoever is admitted download all the data.
-	Backups bool
 	// Server, if set, has its clients and commands counted too.
 	Server *server.Server
 }
@@ -62,7 +59,7 @@ type Monitor struct {
 	routes  map[string]http.HandlerFunc
 	history history
 
-	scanning, backingUp chan struct{} // each is full while one is under way
+	scanning chan struct{} // full while a census is under way
 
 	open     context.Context
 	close    context.CancelFunc
@@ -71,7 +68,7 @@ type Monitor struct {
 
 // New returns a monitor, which samples db's traffic each second until either is closed.
 func New(db *engine.DB, config Config) *Monitor {
-	m := &Monitor{db: db, config: config, scanning: make(chan struct{}, 1), backingUp: make(chan struct{}, 1)}
+	m := &Monitor{db: db, config: config, scanning: make(chan struct{}, 1)}
 	m.open, m.close = context.WithCancel(context.Background())
 
 	registry := prometheus.NewRegistry()
@@ -88,9 +85,6 @@ func New(db *engine.DB, config Config) *Monitor {
 	}
 	for _, script := range []string{"app.js", "views.js", "chart.js", "dom.js", "format.js"} {
 		m.routes[script] = file(script, "text/javascript")
-	}
-	if config.Backups {
-		m.routes["backup"] = m.backup
 	}
 
 	if m.sample() == nil { // the engine counts by key only from now on
@@ -140,37 +134,6 @@ func (m *Monitor) health(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = io.WriteString(w, "ok\n") // the client has left
-}
-
-func (m *Monitor) backup(w http.ResponseWriter, r *http.Request) {
-	select {
-	case m.backingUp <- struct{}{}:
-		defer func() { <-m.backingUp }()
-	default:
-		http.Error(w, "another backup is under way", http.StatusTooManyRequests)
-		return
-	}
-	w.Header().Set("Content-Type", "application/x-tar")
-	out := &patientWriter{w: w}
-	switch err := m.db.Backup(r.Context(), out); {
-	case err == nil:
-	case out.began:
-		panic(http.ErrAbortHandler) // net/http's way to break a reply, lest it pass for whole
-	default:
-		fail(w, err)
-	}
-}
-
-// A patientWriter lets a reply take any time, as long as the client keeps reading.
-type patientWriter struct {
-	w     http.ResponseWriter
-	began bool
-}
-
-func (p *patientWriter) Write(data []byte) (int, error) {
-	p.began = true
-	_ = http.NewResponseController(p.w).SetWriteDeadline(time.Now().Add(time.Minute)) // not every writer has one
-	return p.w.Write(data)
 }
 
 func fail(w http.ResponseWriter, err error) {

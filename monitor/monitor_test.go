@@ -1,7 +1,6 @@
 package monitor_test
 
 import (
-	"archive/tar"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,7 +17,6 @@ import (
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/internal/expect"
 	"github.com/fastrq/fastrq-embedded/monitor"
-	"github.com/fastrq/fastrq-embedded/persist"
 	"github.com/fastrq/fastrq-embedded/queue"
 )
 
@@ -159,7 +157,7 @@ func TestBadRequests(t *testing.T) {
 			t.Errorf("%s: %d %s", path, w.Code, w.Body)
 		}
 	}
-	expect.Equal(t, get(m, "/backup").Code, http.StatusNotFound)
+	expect.Equal(t, get(m, "/other").Code, http.StatusNotFound)
 }
 
 func FuzzQueries(f *testing.F) {
@@ -296,15 +294,4 @@ func TestMetricsAreBoundedAndTakeAnyName(t *testing.T) {
 	expect.Is(t, db.Close(), nil)
 	hasMetrics(t, m, `fastrq_up 0`)
 	expect.Equal(t, get(m, "/healthz").Code, http.StatusServiceUnavailable)
-}
-
-func TestBackup(t *testing.T) {
-	db, err := persist.Open(t.TempDir())
-	expect.Is(t, err, nil)
-	fill(t, db, 1)
-	m := watch(t, db, monitor.Config{Password: "secret", Backups: true})
-	expect.Equal(t, get(m, "/backup").Code, http.StatusUnauthorized)
-	expect.OK(t)(tar.NewReader(get(m, "/backup", func(r *http.Request) { r.SetBasicAuth("", "secret") }).Body).Next())
-
-	expect.Equal(t, get(watch(t, engine.New(), monitor.Config{Backups: true}), "/backup").Code, http.StatusBadRequest)
 }

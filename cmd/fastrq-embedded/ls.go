@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fastrq/fastrq-embedded/engine"
+	"github.com/fastrq/fastrq-embedded/internal/visible"
 	"github.com/fastrq/fastrq-embedded/persist"
 )
 
@@ -56,7 +57,7 @@ func writeTable(out io.Writer, keys []engine.KeyInfo, now time.Time) error {
 		if !key.Deadline.IsZero() {
 			ttl = max(key.Deadline.Sub(now), 0).Round(time.Second).String()
 		}
-		fmt.Fprintf(table, "%s\t%d\t%s\t%s\n", key.Kind, key.Len, ttl, visible(key.Name))
+		fmt.Fprintf(table, "%s\t%d\t%s\t%s\n", key.Kind, key.Len, ttl, visible.String(key.Name))
 	}
 	return cmp.Or(table.Flush(), buffered.Flush())
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/fastrq/fastrq-embedded/internal/visible"
 	"github.com/fastrq/fastrq-embedded/queue"
 )
 
@@ -73,11 +74,11 @@ func run(ctx context.Context, args []string, std streams) int {
 		return 0
 	}
 	if err != nil {
-		fmt.Fprintf(std.err, "%s: %s (see --help)\n", program, visible(err.Error()))
+		fmt.Fprintf(std.err, "%s: %s (see --help)\n", program, visible.String(err.Error()))
 		return exitUsage
 	}
 	if err := command.Run(); err != nil {
-		fmt.Fprintf(std.err, "%s: %s\n", program, visible(err.Error()))
+		fmt.Fprintf(std.err, "%s: %s\n", program, visible.String(err.Error()))
 		return exitStatus(err)
 	}
 	return 0

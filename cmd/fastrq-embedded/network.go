@@ -16,33 +16,43 @@ import (
 // network is the flags that say where and how to listen.
 type network struct {
 	Listen  []string `env:"FASTRQ_LISTEN" default:"127.0.0.1:6379" placeholder:"ADDR" help:"HOST:PORT or unix:PATH, by default ${default}. Repeat it for several."`
+	HTTP    string   `env:"FASTRQ_HTTP" placeholder:"ADDR" help:"Serve the dashboard, /metrics and /healthz at HOST:PORT or unix:PATH."`
 	TLSCert string   `env:"FASTRQ_TLS_CERT" placeholder:"FILE" help:"Use TLS on the TCP addresses, with this PEM certificate chain."`
 	TLSKey  string   `env:"FASTRQ_TLS_KEY" placeholder:"FILE" help:"The certificate's PEM private key."`
 }
 
+// listeners are where a server accepts connections.
+type listeners struct {
+	resp []net.Listener
+	http net.Listener // nil if not asked for
+}
+
 // listen opens all of the addresses or none.
-func (n network) listen(config server.Config) (listeners []net.Listener, err error) {
+func (n network) listen(config server.Config) (l listeners, err error) {
 	if len(n.Listen) == 0 {
-		return nil, errors.New("--listen has no address")
+		return l, errors.New("--listen has no address")
 	}
 	secure, err := n.tlsConfig()
 	if err != nil {
-		return nil, err
+		return l, err
 	}
 	for _, address := range n.Listen {
-		var listener net.Listener
-		if path, ok := strings.CutPrefix(address, "unix:"); ok && path != "" {
-			listener, err = listenUnix(path)
-		} else {
-			listener, err = listenTCP(address, config, secure)
-		}
+		listener, err := listenAt(address, config, secure)
 		if err != nil {
-			closeAll(listeners)
-			return nil, err
+			l.close()
+			return l, fmt.Errorf("--listen: %w", err)
 		}
-		listeners = append(listeners, listener)
+		l.resp = append(l.resp, listener)
 	}
-	return listeners, nil
+	if n.HTTP != "" {
+		listener, err := listenAt(n.HTTP, config, secure)
+		if err != nil {
+			l.close()
+			return l, fmt.Errorf("--http: %w", err)
+		}
+		l.http = listener
+	}
+	return l, nil
 }
 
 // tlsConfig returns nil if TLS was not asked for.
@@ -60,13 +70,16 @@ func (n network) tlsConfig() (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
 }
 
-func listenTCP(address string, config server.Config, secure *tls.Config) (net.Listener, error) {
+func listenAt(address string, config server.Config, secure *tls.Config) (net.Listener, error) {
+	if path, ok := strings.CutPrefix(address, "unix:"); ok && path != "" {
+		return listenUnix(path)
+	}
 	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
-		return nil, fmt.Errorf("--listen wants HOST:PORT or unix:PATH, not %q", address)
+		return nil, fmt.Errorf("want HOST:PORT or unix:PATH, not %q", address)
 	}
 	addr, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("--listen: %w", err)
+		return nil, err
 	}
 	if err := config.CheckAddr(addr); err != nil {
 		return nil, fmt.Errorf("%w: set FASTRQ_PASSWORD or use --password-file", err)
@@ -104,8 +117,11 @@ func listenUnix(path string) (net.Listener, error) {
 	return listener, nil
 }
 
-func closeAll(listeners []net.Listener) {
-	for _, listener := range listeners {
+func (l listeners) close() {
+	for _, listener := range l.resp {
 		_ = listener.Close() // the server may have closed it already
+	}
+	if l.http != nil {
+		_ = l.http.Close()
 	}
 }

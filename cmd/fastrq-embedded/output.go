@@ -4,27 +4,15 @@ import (
 	"context"
 	"io"
 	"os"
-	"strconv"
-	"strings"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"github.com/fastrq/fastrq-embedded/internal/visible"
 )
 
 // atomicWrite is Linux's PIPE_BUF: a pipe takes this much whole or not at all.
 const atomicWrite = 4096
-
-// visible returns s as it is if a terminal would show it faithfully, and quoted
-// with Go's escapes if not.
-func visible(s string) string {
-	plain := s != "" && s[0] != '"' && s == strings.TrimSpace(s) && utf8.ValidString(s) &&
-		!strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) })
-	if plain {
-		return s
-	}
-	return strconv.Quote(s)
-}
 
 // A printer writes elements, each as a record.
 type printer struct {
@@ -44,7 +32,7 @@ type formatter[T any] func(p printer, buf []byte, element T) []byte
 // appendValue ends a record with value, exactly unless it goes to a terminal.
 func (p printer) appendValue(buf []byte, value string) []byte {
 	if p.terminal {
-		value = visible(value)
+		value = visible.String(value)
 	}
 	return append(append(buf, value...), terminator(p.null))
 }

@@ -6,14 +6,16 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
+	"net/http"
 	"os"
 	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/net/netutil"
 
 	"github.com/fastrq/fastrq-embedded/engine"
+	"github.com/fastrq/fastrq-embedded/monitor"
 	"github.com/fastrq/fastrq-embedded/persist"
 	"github.com/fastrq/fastrq-embedded/server"
 )
@@ -21,6 +23,13 @@ import (
 // shutdownGrace is how long clients have to take their last replies. It leaves
 // time to sync within the ten seconds that Docker allows.
 const shutdownGrace = 5 * time.Second
+
+// The limits of --http. Its clients must not use up the files that the storage needs.
+const (
+	maxHTTPClients = 1000
+	maxRequestHead = 256 << 10 // an address may have the longest key in it
+	httpPatience   = time.Minute
+)
 
 type serveCommand struct {
 	location
@@ -81,7 +90,7 @@ func (c *serveCommand) Run(ctx context.Context, std streams) error {
 	if err != nil {
 		return err
 	}
-	defer closeAll(listeners)
+	defer listeners.close()
 	db, err := c.open(log)
 	if err != nil {
 		return err
@@ -138,12 +147,23 @@ func (c *serveCommand) open(log *slog.Logger) (*engine.DB, error) {
 }
 
 // serve answers clients until ctx ends, or the storage or a listener fails.
-func serve(ctx context.Context, db *engine.DB, config server.Config, listeners []net.Listener) (err error) {
+func serve(ctx context.Context, db *engine.DB, config server.Config, on listeners) (err error) {
 	srv, log := server.New(db, config), config.Logger
-	ended := make(chan error, len(listeners))
-	for _, listener := range listeners {
+	ended := make(chan error, len(on.resp)+1)
+	for _, listener := range on.resp {
 		log.Info("listening", "address", listener.Addr().String())
 		go func() { ended <- srv.Serve(listener) }()
+	}
+	if on.http != nil {
+		watcher := monitor.New(db, monitor.Config{Password: config.Password, Server: srv})
+		defer watcher.Close()
+		web := &http.Server{
+			Handler: watcher, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxHeaderBytes: maxRequestHead,
+			ReadTimeout: httpPatience, WriteTimeout: httpPatience, IdleTimeout: 2 * httpPatience,
+		}
+		defer web.Close() // it only reads, so nothing is lost with a reply
+		log.Info("listening for HTTP", "address", on.http.Addr().String())
+		go func() { ended <- web.Serve(netutil.LimitListener(on.http, maxHTTPClients)) }()
 	}
 	select {
 	case <-ctx.Done():

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -42,15 +43,19 @@ func startDaemon(t *testing.T, cmd *exec.Cmd) *daemon {
 	check(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // the test's context has killed it
 	d := &daemon{Cmd: cmd, log: bufio.NewReader(stderr)}
-	for d.address == "" {
-		line, _ := d.log.ReadBytes('\n')
-		var entry struct{ Address string }
-		if json.Unmarshal(line, &entry) != nil {
+	d.address = d.nextAddress(t)
+	return d
+}
+
+func (d *daemon) nextAddress(t *testing.T) string {
+	t.Helper()
+	var entry struct{ Address string }
+	for entry.Address == "" {
+		if line, _ := d.log.ReadBytes('\n'); json.Unmarshal(line, &entry) != nil {
 			t.Fatalf("the server did not start: %s", line)
 		}
-		d.address = entry.Address
 	}
-	return d
+	return entry.Address
 }
 
 // wait checks how the process ends, with -1 for a signal, and the rest of its log.
@@ -176,6 +181,28 @@ func TestServePassword(t *testing.T) {
 	}
 }
 
+func TestServeHTTP(t *testing.T) {
+	t.Setenv("FASTRQ_PASSWORD", "secret")
+	t.Setenv("FASTRQ_HTTP", "127.0.0.1:0")
+	server := startServer(t, freePort, "--memory")
+	web := server.nextAddress(t)
+	dial(t, "tcp", server.address).do("AUTH secret", "+OK")
+	for url, want := range map[string]string{
+		"http://" + web + "/healthz":         "ok",
+		"http://" + web + "/metrics":         "needs the password",
+		"http://:secret@" + web + "/metrics": "\nfastrq_clients 1\n",
+		"http://:secret@" + web:              "<title>fastrq</title>",
+	} {
+		reply, err := http.Get(url)
+		check(t, err)
+		body, err := io.ReadAll(reply.Body)
+		if reply.Body.Close(); err != nil || !strings.Contains(string(body), want) {
+			t.Errorf("%s: got %q, %v; want %q", url, body, err, want)
+		}
+	}
+	server.stop(t, syscall.SIGTERM)
+}
+
 func TestServeTLSBesideAUnixSocket(t *testing.T) {
 	t.Chdir(t.TempDir())
 	roots := writeCertificate(t, "cert.pem", "key.pem")
@@ -227,6 +254,7 @@ func TestServeRefuses(t *testing.T) {
 	for _, s := range []step{
 		{line: "serve --listen 0.0.0.0:0", status: exitFailure, err: "needs a password"},
 		{line: "serve --listen unix:sock --listen :0", status: exitFailure, err: "needs a password"},
+		{line: "serve --listen unix:sock --http :0", status: exitFailure, err: "--http: "},
 		{line: "serve --listen 7000", status: exitFailure, err: "HOST:PORT or unix:PATH"},
 		{line: "serve --listen=", status: exitFailure, err: "--listen"},
 		{line: "serve --password-file empty", status: exitFailure, err: "want one line, not 0"},
