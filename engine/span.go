@@ -75,13 +75,14 @@ func (s Span) resolve(set *zset.Set) (lowest, n int) {
 		}
 		end = lowest + n
 	case byScore:
-		lowest = set.Search(func(item zset.Item) bool { return item.Score >= s.low })
-		end = set.Search(func(item zset.Item) bool { return item.Score > s.high })
+		if lowest = set.Below(zset.Item{Score: s.low}); !math.IsInf(s.high, +1) {
+			end = set.Below(zset.Item{Score: math.Nextafter(s.high, math.Inf(+1))})
+		}
 	case byValue:
-		end = set.Search(func(item zset.Item) bool { return item.Value >= s.to })
+		end = valuesBelow(set, s.to)
 		fallthrough
 	case byValueFrom:
-		lowest = set.Search(func(item zset.Item) bool { return item.Value >= s.from })
+		lowest = valuesBelow(set, s.from)
 	}
 	n = max(end-lowest, 0)
 	if !s.limited {
@@ -97,4 +98,12 @@ func (s Span) resolve(set *zset.Set) (lowest, n int) {
 		return end - s.offset - n, n
 	}
 	return lowest + s.offset, n
+}
+
+// valuesBelow counts the values below value, in a set whose scores are all equal.
+func valuesBelow(set *zset.Set, value string) int {
+	if set.Len() == 0 {
+		return 0
+	}
+	return set.Below(zset.Item{Value: value, Score: set.At(0).Score})
 }

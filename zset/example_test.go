@@ -7,7 +7,7 @@ import (
 )
 
 func Example() {
-	s := zset.New()
+	var s zset.Set
 	s.Put(zset.Item{Value: "cy", Score: 2})
 	s.Put(zset.Item{Value: "bob", Score: 2})
 	s.Put(zset.Item{Value: "ann", Score: 1})

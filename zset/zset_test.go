@@ -86,7 +86,7 @@ func (p *pair) compare() {
 	}
 	p.same("Len", p.set.Len(), len(p.want))
 	p.same("Size", p.set.Size(), size)
-	p.same("Search", p.set.Search(func(item zset.Item) bool { return item.Score >= bound }), below)
+	p.same("Below", p.set.Below(zset.Item{Score: bound}), below)
 	p.sameItems("Ascend", slices.Collect(p.set.Ascend(below)), p.want[below:])
 	lower := slices.Collect(p.set.Descend(below - 1))
 	slices.Reverse(lower)
@@ -96,7 +96,7 @@ func (p *pair) compare() {
 func TestSetIsASortedSlice(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			p := &pair{T: t, random: rand.New(rand.NewPCG(seed, 0)), set: zset.New()}
+			p := &pair{T: t, random: rand.New(rand.NewPCG(seed, 0)), set: new(zset.Set)}
 			for round := range 100 {
 				clone := &pair{t, p.random, p.set.Clone(), slices.Clone(p.want)}
 				snapshot, before := p.set.Snapshot(), slices.Clone(p.want)
@@ -111,5 +111,52 @@ func TestSetIsASortedSlice(t *testing.T) {
 				p.sameItems("Snapshot", <-read, before)
 			}
 		})
+	}
+}
+
+// Sets of this size have several levels of branches, and an index in shards.
+func TestLargeSetsGrowAndDrain(t *testing.T) {
+	const n = 60_000
+	random := rand.New(rand.NewPCG(1, 2))
+	item := func(i int) zset.Item { return zset.Item{Value: fmt.Sprintf("%06d", i), Score: float64(i / 100)} }
+	rising := make([]int, n)
+	for i := range rising {
+		rising[i] = i
+	}
+	falling := slices.Clone(rising)
+	slices.Reverse(falling)
+	orders := [][]int{rising, falling, random.Perm(n)}
+
+	p := &pair{T: t, random: random, set: new(zset.Set)}
+	present := make([]bool, n)
+	apply := func(order []int, put bool) {
+		snapshot, before := p.set.Snapshot(), p.want
+		for _, i := range order {
+			if present[i] = put; put {
+				p.set.Put(item(i))
+			} else if removed, _ := p.set.Remove(item(i).Value); removed != item(i) {
+				t.Fatalf("Remove returns %v, want %v", removed, item(i))
+			}
+		}
+		p.want = nil
+		for i, in := range present {
+			if in {
+				p.want = append(p.want, item(i))
+			}
+		}
+		p.sameItems("Snapshot", slices.Collect(snapshot), before)
+		p.compare()
+		for rank := 0; rank < len(p.want); rank += 7 {
+			got, _ := p.set.Rank(p.want[rank].Value)
+			p.same("Rank", got, rank)
+			p.same("At", p.set.At(rank), p.want[rank])
+		}
+	}
+	for i, fill := range orders {
+		drain := orders[(i+1)%len(orders)]
+		apply(fill, true)
+		apply(drain[:n-2000], false)
+		apply(fill, true) // between bounds that the removals left behind
+		apply(drain, false)
 	}
 }

@@ -8,15 +8,15 @@ import (
 )
 
 type sortedValue struct {
-	*zset.Set
+	zset.Set
 	history
 }
 
-func newSortedValue() value         { return &sortedValue{Set: zset.New()} }
-func (v *sortedValue) clone() value { return &sortedValue{v.Clone(), v.fork()} }
+func newSortedValue() value         { return new(sortedValue) }
+func (v *sortedValue) clone() value { return &sortedValue{*v.Clone(), v.fork()} }
 
 func (v *sortedValue) footprint() int {
-	const perItem = 80
+	const perItem = 64
 	return v.Size() + perItem*v.Len()
 }
 
@@ -25,15 +25,15 @@ func (v *sortedValue) reset() bool {
 	return true
 }
 
-var noSortedSet = zset.New()
+var noSortedSet zset.Set
 
 // SortedSet returns the sorted set of an entry that has one, or else an empty
 // set. It is for reading only.
 func (e *Entry) SortedSet() *zset.Set {
 	if e.Kind() != SortedSet {
-		return noSortedSet
+		return &noSortedSet
 	}
-	return e.value.(*sortedValue).Set
+	return &e.value.(*sortedValue).Set
 }
 
 // Put adds item to the sorted set of e, which it creates if e is vacant, or
