@@ -35,7 +35,16 @@ func (n *node) isLeaf() bool { return n.children == nil }
 
 // search returns how many entries are below item. If orEqual, one that equals it counts.
 func search(entries []entry, item Item, orEqual bool) int {
-	low, high := 0, len(entries)
+	// Stepping through the cache lines has the processor fetch them all at once,
+	// where halving would wait for each in turn.
+	const perLine = 4
+	low, high := 0, perLine
+	for high < len(entries) && entries[high].score < item.Score {
+		low, high = high+1, high+perLine
+	}
+	if high >= len(entries) || entries[high].score == item.Score {
+		high = len(entries)
+	}
 	for low < high {
 		mid := int(uint(low+high) >> 1)
 		e := &entries[mid]
