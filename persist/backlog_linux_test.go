@@ -1,49 +1,16 @@
 package persist
 
 import (
-	"bufio"
-	"encoding/json"
 	"flag"
-	"io"
 	"math/rand/v2"
-	"os/exec"
-	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/redis/go-redis/v9"
 )
 
 var backlogMB = flag.Int("backlog", 2000, "the megabytes in BenchmarkBacklog")
-
-// A served is a `fastrq-embedded serve` with default settings, and a client of it.
-type served struct {
-	*redis.Client
-	cmd *exec.Cmd
-}
-
-func serve(b *testing.B, binary, dir string) served {
-	cmd := exec.CommandContext(b.Context(), binary, "serve", "--dir", dir, "--listen", "127.0.0.1:0", "--log", "json")
-	log, err := cmd.StderrPipe()
-	check(b, err)
-	check(b, cmd.Start())
-	var entry struct{ Address string }
-	for lines := bufio.NewScanner(log); entry.Address == ""; {
-		if !lines.Scan() || json.Unmarshal(lines.Bytes(), &entry) != nil {
-			b.Fatalf("the server did not start: %s", lines.Bytes())
-		}
-	}
-	go func() { _, _ = io.Copy(io.Discard, log) }()
-	return served{redis.NewClient(&redis.Options{Addr: entry.Address, ReadTimeout: time.Minute, MaxRetries: -1}), cmd}
-}
-
-// kill returns the most memory that the server has had resident, in megabytes.
-func (s served) kill() float64 {
-	_, _, _ = s.Close(), s.cmd.Process.Kill(), s.cmd.Wait()
-	return float64(s.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
-}
 
 // allocated returns the megabytes of disk that dir takes, its ballast included.
 func allocated(dir string) (megabytes float64) {
@@ -61,15 +28,14 @@ func allocated(dir string) (megabytes float64) {
 // a minute for the disk to come back.
 func BenchmarkBacklog(b *testing.B) {
 	const size, perBatch = 1000, 1000
-	binary := filepath.Join(b.TempDir(), "fastrq-embedded")
-	check(b, exec.Command("go", "build", "-o", binary, "../cmd/fastrq-embedded").Run())
+	binary := build(b)
 	megabytes, batch, values := float64(*backlogMB), make([]byte, size*perBatch), make([]any, perBatch)
 	for i := range values {
 		values[i] = batch[i*size:][:size]
 	}
 	for b.Loop() {
 		dir := b.TempDir()
-		server, random, start := serve(b, binary, dir), rand.NewChaCha8([32]byte{}), time.Now()
+		server, random, start := serve(b, binary, "--dir", dir), rand.NewChaCha8([32]byte{}), time.Now()
 		for range *backlogMB {
 			_, _ = random.Read(batch)
 			check(b, server.RPush(background, "q", values...).Err())
@@ -79,7 +45,7 @@ func BenchmarkBacklog(b *testing.B) {
 		b.ReportMetric(allocated(dir), "full-disk-MB")
 
 		start = time.Now()
-		server = serve(b, binary, dir)
+		server = serve(b, binary, "--dir", dir)
 		if n, err := server.LLen(background, "q").Result(); int(n) != *backlogMB*perBatch {
 			b.Fatalf("the length is %d, with the error %v", n, err)
 		}

@@ -72,18 +72,18 @@ func (l load) onChannel() rounds.Round {
 	}
 }
 
-// appendAndSync is the bare loop: append a payload to a file, and fdatasync it.
-func appendAndSync(b *testing.B) rounds.Round {
+// appendAndSync is the bare loop: append data to a file, and fdatasync it. A round does
+// so a number of times, which count as ops operations.
+func appendAndSync(b *testing.B, data []byte, times, ops int) rounds.Round {
 	f, err := vfs.Default.Create(filepath.Join(b.TempDir(), "log"), vfs.WriteCategoryUnspecified)
 	if err != nil {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = f.Close() })
-	const ops = 500
 	return func() float64 {
 		return rounds.Parallel(1, ops, func() {
-			for i := range ops {
-				if _, err := f.Write([]byte(payloads[i%len(payloads)])); err != nil {
+			for range times {
+				if _, err := f.Write(data); err != nil {
 					b.Error(err)
 				}
 				if err := f.SyncData(); err != nil {
@@ -119,7 +119,37 @@ func BenchmarkSyncEvery(b *testing.B) {
 
 func BenchmarkDurable(b *testing.B) {
 	for _, l := range []load{{1, 250, 500}, {64, 250, 32000}} {
-		b.Run(l.String(), func(b *testing.B) { rounds.Compare(b, l.onQueue(b, openTemp(b)), appendAndSync(b)) })
+		b.Run(l.String(), func(b *testing.B) {
+			rounds.Compare(b, l.onQueue(b, openTemp(b)), appendAndSync(b, []byte(payloads[0]), 500, 500))
+		})
+	}
+}
+
+// BenchmarkBandwidth pushes large values, beside a bare loop that appends and syncs one
+// for each goroutine at a time. A backlog is written twice, to the journal and to pages;
+// values that are popped at once are written once.
+func BenchmarkBandwidth(b *testing.B) {
+	for _, c := range []struct{ size, goroutines, each int }{{1e3, 1, 1000}, {1e3, 64, 500}, {1e6, 1, 64}, {1e6, 8, 8}} {
+		for _, backlog := range []bool{true, false} {
+			b.Run(fmt.Sprintf("size=%d/goroutines=%d/backlog=%v", c.size, c.goroutines, backlog), func(b *testing.B) {
+				data := make([]byte, c.size*c.goroutines)
+				_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+				ctx, q, value, ops := context.Background(), queue.New(openTemp(b), "jobs"), string(data[:c.size]), c.goroutines*c.each
+				rounds.Compare(b, func() float64 {
+					return rounds.Parallel(c.goroutines, ops, func() {
+						for range c.each {
+							_, err := q.Push(ctx, value)
+							if err == nil && !backlog {
+								_, err = q.Pop(ctx)
+							}
+							if err != nil {
+								b.Error(err)
+							}
+						}
+					})
+				}, appendAndSync(b, data, c.each, ops))
+			})
+		}
 	}
 }
 
