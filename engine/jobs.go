@@ -66,7 +66,7 @@ func (q TxJobs) Put(specs ...queue.JobSpec) ([]queue.Admission, error) {
 				return err
 			}
 		}
-		return q.ring()
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -144,31 +144,27 @@ func (q TxJobs) Await(terms queue.Terms) (queue.Job, []Need, error) {
 // Extend has the lease of a delivery end that long from now.
 func (q TxJobs) Extend(receipt string, lease time.Duration) error {
 	return q.atomically(queue.ValidateLease(lease), func() error {
-		old, err := q.deadline(receipt)
-		if err != nil {
+		if err := q.checkLease(receipt); err != nil {
 			return err
 		}
-		deadline := float64(q.now() + layout.Millis(lease))
-		if _, err := q.tx.ZAdd(q.keys.Leased, queue.Item{Value: receipt, Score: deadline}); err != nil || deadline >= old {
-			return err
-		}
-		return q.ring()
+		_, err := q.tx.ZAdd(q.keys.Leased, queue.Item{Value: receipt, Score: float64(q.now() + layout.Millis(lease))})
+		return err
 	})
 }
 
-// deadline returns when a lease that still holds ends.
-func (q TxJobs) deadline(receipt string) (float64, error) {
+// checkLease returns queue.ErrLeaseLost unless the lease of a delivery still holds.
+func (q TxJobs) checkLease(receipt string) error {
 	deadline, ok, err := q.tx.ZScore(q.keys.Leased, receipt)
 	if err == nil && (!ok || deadline <= float64(q.now())) {
 		err = queue.ErrLeaseLost
 	}
-	return deadline, err
+	return err
 }
 
 // Settle ends a delivery.
 func (q TxJobs) Settle(receipt string, verdict queue.Verdict) error {
 	return q.atomically(verdict.Validate(), func() error {
-		if _, err := q.deadline(receipt); err != nil {
+		if err := q.checkLease(receipt); err != nil {
 			return err
 		}
 		job, err := q.take(q.keys.Leased, receipt)
@@ -187,7 +183,7 @@ func (q TxJobs) Settle(receipt string, verdict queue.Verdict) error {
 				return q.kill(&job, q.now())
 			}
 		}
-		return cmp.Or(q.catchUp(), q.schedule(&job, q.now()+layout.Millis(verdict.Delay)), q.ring())
+		return cmp.Or(q.catchUp(), q.schedule(&job, q.now()+layout.Millis(verdict.Delay)))
 	})
 }
 
@@ -218,7 +214,7 @@ func (q TxJobs) Revive(ids ...int64) (int, error) {
 			return false, err
 		}
 		job.Attempt = 0
-		return true, cmp.Or(q.drop(q.keys.Dead, member), q.claimKey(job), q.ready(job, q.now()), q.ring())
+		return true, cmp.Or(q.drop(q.keys.Dead, member), q.claimKey(job), q.ready(job, q.now()))
 	})
 }
 

@@ -150,21 +150,3 @@ func (q TxJobs) take(state, member string) (queue.Job, error) {
 	job, err := q.record(member)
 	return job, cmp.Or(err, q.drop(state, member))
 }
-
-// ring wakes the remote workers that are idle, after a change that may give them a
-// job sooner than they were told. The engine's own waiters need no ringing.
-func (q TxJobs) ring() error {
-	workers, err := q.tx.SMembers(q.keys.Idle)
-	if len(workers) == 0 {
-		return err
-	}
-	for _, worker := range workers {
-		_, err1 := q.tx.RPush(q.keys.Bell(worker), "")
-		_, err2 := q.tx.Expire(q.keys.Bell(worker), layout.BellLife)
-		if err := cmp.Or(err1, err2); err != nil {
-			return err
-		}
-	}
-	_, err = q.tx.Del(q.keys.Idle)
-	return err
-}

@@ -182,7 +182,3 @@ func validateAttempts(n int) error {
 	}
 	return nil
 }
-
-func overLimit(what string, size, limit int) error {
-	return fmt.Errorf("%s of %d bytes is %w: the limit is %d", what, size, ErrTooLarge, limit)
-}

@@ -3,7 +3,6 @@ package queue
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -148,11 +147,8 @@ func (j *Jobs) Dead(ctx context.Context, n int) ([]Job, error) { return j.DeadFr
 
 // DeadFrom is Dead, after skipping the first offset.
 func (j *Jobs) DeadFrom(ctx context.Context, offset, n int) ([]Job, error) {
-	switch {
-	case j.err != nil:
-		return nil, j.err
-	case offset < 0 || n < 0:
-		return nil, fmt.Errorf("%w: a count must not be negative, not %d", ErrInvalid, min(offset, n))
+	if err := cmp.Or(j.err, ValidateCount(min(offset, n))); err != nil {
+		return nil, err
 	}
 	return j.store.Dead(ctx, offset, n)
 }

@@ -11,7 +11,7 @@ import (
 
 // A job queue's name is not a key, and even a count may move jobs that are due.
 var jobCommands = Group{"module", "Jobs", []Command{
-	{"job.put", -3, Write, NoKeys, jobPut, "queue body [DELAY milliseconds] [AT unix-time-milliseconds] [PRIORITY n] [UNIQUE key] [ATTEMPTS n]", "Jobs"},
+	{"job.put", -3, Write, NoKeys, jobPut, "queue body [DELAY milliseconds] [AT unix-time-milliseconds] [PRIORITY n] [UNIQUE key] [ATTEMPTS n] [AND body ...]", "Jobs"},
 	{"job.reserve", -2, Write | Blocking, NoKeys, jobReserve, "queue [LEASE milliseconds] [ATTEMPTS n] [BLOCK milliseconds]", "Jobs"},
 	{"job.extend", 4, Write, NoKeys, jobExtend, "queue receipt milliseconds", "Jobs"},
 	{"job.ack", 3, Write, NoKeys, jobSettle(queue.Ack), "queue receipt", "Jobs"},
@@ -36,9 +36,12 @@ func (c *Call) millis() time.Duration {
 func (c *Call) attempts() int { return c.Between(1, math.MaxInt32) }
 
 func jobPut(c *Call) error {
-	jobs, spec := c.Tx.Jobs(c.Next()), queue.JobSpec{Body: c.Next()}
+	jobs, specs := c.Tx.Jobs(c.Next()), []queue.JobSpec{{Body: c.Next()}}
 	for c.More() {
-		switch {
+		switch spec := &specs[len(specs)-1]; {
+		case c.Option("and", 1):
+			specs = append(specs, queue.JobSpec{Body: c.Next()})
+			c.Fail(queue.ValidateBatch(len(specs)))
 		case c.Option("delay", 1):
 			spec.Delay = c.millis()
 		case c.Option("at", 1):
@@ -56,13 +59,13 @@ func jobPut(c *Call) error {
 	if c.Err != nil {
 		return c.Err
 	}
-	admitted, err := jobs.Put(spec)
-	if err != nil {
-		return err
+	admitted, err := jobs.Put(specs...)
+	c.Out.Array(2 * len(admitted))
+	for _, a := range admitted {
+		c.Out.Int64(a.ID)
+		c.Out.Bit(!a.Duplicate)
 	}
-	c.Out.Array(2)
-	c.Out.Int64(admitted[0].ID)
-	return c.bit(!admitted[0].Duplicate, nil)
+	return err
 }
 
 func jobReserve(c *Call) error {

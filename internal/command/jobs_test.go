@@ -80,6 +80,9 @@ func TestJobCommands(t *testing.T) {
 		{"JOB.DEAD q -1", "ERR value is out of range.*"},
 		{"JOB.PURGE q one", "ERR value is not an integer.*"},
 		{"JOB.STATS q", `\[delayed 1 ready 0 leased 0 dead 0 oldest-ready-ms 0\]`},
+		{"JOB.PUT q x AND", "ERR syntax error"},
+		{"JOB.PUT q x AND y PRIORITY 1000001", "ERR invalid argument: a priority .*"},
+		{"JOB.PUT q AND UNIQUE u AND y UNIQUE u AND z", `\[4 1 4 0 5 1\]`},
 		{"JOB.DELETE q", "1"},
 		{"DBSIZE", "0"},
 	} {

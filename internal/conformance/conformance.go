@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -20,6 +21,9 @@ type Subject struct {
 	Reopen func(t *testing.T, b queue.Backend) queue.Backend
 	// Waiting returns how many calls are blocked in a backend.
 	Waiting func(t *testing.T, b queue.Backend) int
+	// ErrApart, if not nil, is how a cluster refuses keys with different hash tags.
+	// Only the model's operations have such keys.
+	ErrApart error
 }
 
 // Run runs the suite, one backend at a time.
@@ -116,7 +120,14 @@ func followsModel(t *suite) {
 	m, ops := model.New(time.Now), model.NewGenerator(1, model.Config{})
 	for range 5 {
 		for range 200 {
-			expect.Is(t, ops.Next(m).Check(t.ctx, m, t.backend), nil)
+			op := ops.Next(m)
+			got := op.Run(t.ctx, t.backend)
+			if t.subject.ErrApart != nil && errors.Is(got.Err, t.subject.ErrApart) {
+				continue
+			}
+			if want := op.Apply(m); !got.Equal(want) {
+				t.Fatalf("%v\n got: %v\nwant: %v", op, got, want)
+			}
 		}
 		t.reopen()
 		expect.Is(t, m.CompareHandles(t.ctx, t.backend), nil)

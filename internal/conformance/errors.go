@@ -30,7 +30,7 @@ func (t *suite) refusesElements(ctx context.Context, h model.Handle, want error)
 	_, _, err := model.PopAny(ctx, t.backend, h)
 	fails(nil, err)
 
-	other := model.Handle{Type: h.Type, Key: "other " + string(h.Type)}
+	other := model.Handle{Type: h.Type, Key: "{" + h.Key + "} other " + string(h.Type)}
 	expect.OK(t)(other.Open(t.backend).PushIf(t.ctx, queue.KeyMissing, x))
 	for _, wait := range []bool{false, true} {
 		fails(h.Move(ctx, t.backend, other, wait))

@@ -109,27 +109,27 @@ func removal(t *suite) {
 
 func moves(t *suite) {
 	type moved = queue.Moved[string]
-	from, to := t.list("from", "a", "b", "c"), t.list("to", "x")
-	expect.Error(t, queue.ErrEmpty)(t.list("none").Move(t.ctx, to))
-	expect.Error(t, queue.ErrFull)(from.Move(t.ctx, queue.New(t.backend, "to", queue.Cap(1))))
+	from, to := t.list("{t}from", "a", "b", "c"), t.list("{t}to", "x")
+	expect.Error(t, queue.ErrEmpty)(t.list("{t}none").Move(t.ctx, to))
+	expect.Error(t, queue.ErrFull)(from.Move(t.ctx, queue.New(t.backend, "{t}to", queue.Cap(1))))
 	expect.Value(t, moved{Value: "a"})(from.Move(t.ctx, to))
-	expect.Value(t, moved{Value: "b", Evicted: []string{"x"}})(from.Move(t.ctx, queue.New(t.backend, "to", queue.Overflow(2))))
-	expect.Value(t, moved{Value: "c"})(from.Move(t.ctx, queue.NewStack(t.backend, "to")))
-	t.holds("from")
-	t.holds("to", "c", "a", "b")
+	expect.Value(t, moved{Value: "b", Evicted: []string{"x"}})(from.Move(t.ctx, queue.New(t.backend, "{t}to", queue.Overflow(2))))
+	expect.Value(t, moved{Value: "c"})(from.Move(t.ctx, queue.NewStack(t.backend, "{t}to")))
+	t.holds("{t}from")
+	t.holds("{t}to", "c", "a", "b")
 
-	full := queue.New(t.backend, "to", queue.Cap(3))
+	full := queue.New(t.backend, "{t}to", queue.Cap(3))
 	expect.Value(t, moved{Value: "c"})(full.Move(t.ctx, full))
-	t.holds("to", "a", "b", "c")
+	t.holds("{t}to", "a", "b", "c")
 
-	p := t.sorted("p", item("a", 1), item("b", 2))
-	t.sorted("o", item("z", 9))
-	expect.Error(t, queue.ErrFull)(p.Move(t.ctx, queue.NewPriority(t.backend, "o", queue.Cap(1))))
+	p := t.sorted("{t}p", item("a", 1), item("b", 2))
+	t.sorted("{t}o", item("z", 9))
+	expect.Error(t, queue.ErrFull)(p.Move(t.ctx, queue.NewPriority(t.backend, "{t}o", queue.Cap(1))))
 	expect.Value(t, queue.Moved[queue.Item]{Value: item("a", 1), Evicted: []queue.Item{item("z", 9)}})(
-		p.Move(t.ctx, queue.NewPriority(t.backend, "o", queue.Overflow(1))))
+		p.Move(t.ctx, queue.NewPriority(t.backend, "{t}o", queue.Overflow(1))))
 	expect.Value(t, queue.Moved[queue.Item]{Value: item("b", 2)})(p.Move(t.ctx, p))
-	t.holdsItems("p", item("b", 2))
-	t.holdsItems("o", item("a", 1))
+	t.holdsItems("{t}p", item("b", 2))
+	t.holdsItems("{t}o", item("a", 1))
 }
 
 func deadlines(t *suite) {

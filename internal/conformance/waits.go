@@ -56,7 +56,7 @@ func waitingPushes(t *suite) {
 
 func waitingMoves(t *suite) {
 	for _, typ := range kinds {
-		from, to := model.Handle{Type: typ, Key: "from"}, model.Handle{Type: typ, Key: "to", Limit: queue.Cap(1)}
+		from, to := model.Handle{Type: typ, Key: "{t}from"}, model.Handle{Type: typ, Key: "{t}to", Limit: queue.Cap(1)}
 		src, dst := from.Open(t.backend), to.Open(t.backend)
 		move := func() (queue.Moved[queue.Item], error) { return from.Move(t.ctx, t.backend, to, true) }
 
@@ -75,24 +75,24 @@ func waitingMoves(t *suite) {
 
 func popAny(t *suite) {
 	for _, typ := range kinds {
-		high, low := model.Handle{Type: typ, Key: "high"}, model.Handle{Type: typ, Key: "low"}
+		high, low := model.Handle{Type: typ, Key: "{t}high"}, model.Handle{Type: typ, Key: "{t}low"}
 		pop := func() ([]string, error) {
 			key, popped, err := model.PopAny(t.ctx, t.backend, high, low, high)
 			return []string{key, popped.Value}, err
 		}
 		waiting := blocked(t, pop)
 		expect.OK(t)(low.Open(t.backend).Push(t.ctx, model.Items("1", "2")...))
-		expect.Slice(t, "low", "1")(waiting.Result())
+		expect.Slice(t, "{t}low", "1")(waiting.Result())
 		expect.OK(t)(high.Open(t.backend).Push(t.ctx, item("3", 0)))
-		expect.Slice(t, "high", "3")(pop())
-		expect.Slice(t, "low", "2")(pop())
+		expect.Slice(t, "{t}high", "3")(pop())
+		expect.Slice(t, "{t}low", "2")(pop())
 	}
 }
 
 func cancelledWaits(t *suite) {
-	empty, full := t.list("empty"), queue.New(t.backend, "full", queue.Cap(1))
-	source := t.list("source", "s")
-	t.list("full", "f")
+	empty, full := t.list("{t}empty"), queue.New(t.backend, "{t}full", queue.Cap(1))
+	source := t.list("{t}source", "s")
+	t.list("{t}full", "f")
 	for _, wait := range []func(context.Context) (any, error){
 		func(ctx context.Context) (any, error) { return empty.PopWait(ctx) },
 		func(ctx context.Context) (any, error) { return empty.MoveWait(ctx, source) },
@@ -108,9 +108,9 @@ func cancelledWaits(t *suite) {
 		expect.Error(t, context.DeadlineExceeded)(wait(ctx))
 		cancel()
 	}
-	t.list("empty", "e")
+	t.list("{t}empty", "e")
 	expect.Value(t, "f")(full.Pop(t.ctx))
-	t.holds("empty", "e")
-	t.holds("full")
-	t.holds("source", "s")
+	t.holds("{t}empty", "e")
+	t.holds("{t}full")
+	t.holds("{t}source", "s")
 }

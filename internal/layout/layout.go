@@ -14,8 +14,6 @@ const (
 	// MaxPromotions is the most delayed jobs that one call makes ready, so that a
 	// crowd that falls due together does not hold up other calls.
 	MaxPromotions = 1000
-	// BellLife is how long a wake-up is kept for a remote worker that may be gone.
-	BellLife = time.Minute
 	// Lapsed is the error of an attempt whose lease ran out.
 	Lapsed = "lease ran out"
 
@@ -35,7 +33,6 @@ type Keys struct {
 	Dead       string // sorted set: members by when they died
 	Records    string // hash: the record for each element of those three
 	Unique     string // hash: the ID for each key of a living job
-	Idle       string // set: the remote workers that wait on their Bell
 	ordinary   string
 }
 
@@ -44,7 +41,7 @@ func For(name string) *Keys {
 	p := opening + name + closing
 	return &Keys{
 		p, p + counter, p + "priorities", p + "delayed", p + "leased", p + "dead",
-		p + "records", p + "unique", p + "idle", p + "ready:0",
+		p + "records", p + "unique", p + "ready:0",
 	}
 }
 
@@ -56,7 +53,7 @@ func (k *Keys) Ready(priority string) string {
 	return k.Prefix + "ready:" + priority
 }
 
-// Bell names the list that an idle remote worker blocks on.
+// Bell names the list that an idle worker blocks on in Redis.
 func (k *Keys) Bell(worker string) string { return k.Prefix + "bell:" + worker }
 
 // QueueOf returns the name of the queue that a key is part of, if any.
@@ -87,14 +84,11 @@ func appendMember(buf []byte, id int64) []byte {
 	return strconv.AppendInt(buf, id, 10)
 }
 
-// Nonce returns what follows the member in a receipt. It is random, so that no
-// receipt comes twice even after a crash or a failover has turned the queue back.
-func Nonce() string { return string(appendNonce(make([]byte, 0, 16))) }
-
-func appendNonce(buf []byte) []byte { return strconv.AppendUint(append(buf, '-'), rand.Uint64(), 32) }
-
-// Receipt returns a name for a new delivery of a job.
-func Receipt(id int64) string { return string(appendNonce(appendMember(make([]byte, 0, 32), id))) }
+// Receipt returns a name for a new delivery of a job. Its suffix is random, so that
+// no receipt comes twice even after a crash has turned the queue back.
+func Receipt(id int64) string {
+	return string(strconv.AppendUint(append(appendMember(make([]byte, 0, 32), id), '-'), rand.Uint64(), 32))
+}
 
 // Millis returns a delay or a lease in milliseconds, rounded up, and 0 if it is negative.
 func Millis(d time.Duration) int64 {

@@ -1,0 +1,25 @@
+package remote
+
+import "time"
+
+// Waiting returns how many calls are in db's lines.
+func (db *DB) Waiting() (n int) {
+	db.lines.mu.Lock()
+	defer db.lines.mu.Unlock()
+	for _, line := range db.lines.byName {
+		n += line.Len()
+	}
+	return n
+}
+
+// SetPatience sets how long a command blocks. With a long time, a lost wake-up shows.
+func (db *DB) SetPatience(d time.Duration) { db.patience = d }
+
+// UseScripts has db treat this project's server as it does Redis.
+func (db *DB) UseScripts() { db.scripted.Store(true) }
+
+// CheckURL parses a URL, and connects to nothing.
+func CheckURL(url string) error {
+	_, err := parseURL(url)
+	return err
+}
