@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -95,4 +96,20 @@ func TestFailedBackupLeavesTheEngineWell(t *testing.T) {
 	check(t, db.Close())
 	wantError(t, db.Backup(background, io.Discard), queue.ErrClosed)
 	wantError(t, engine.New().Backup(background, io.Discard), queue.ErrInvalid)
+}
+
+func TestBackupOfAStoreThatWasJustOpened(t *testing.T) {
+	for _, withoutLog := range []bool{false, true} {
+		fs := pagedStore(t, 40)
+		for name := range files(fs, "db") {
+			if withoutLog && strings.HasSuffix(name, ".log") { // Pebble's, which a crash can lose
+				check(t, fs.Remove(name))
+			}
+		}
+		var archive bytes.Buffer
+		check(t, mustOpen(t, "db", on(fs)).Backup(background, &archive))
+		restored, err := unpack(&archive)
+		check(t, err)
+		requireDrain(t, mustOpen(t, "db", on(restored)), "q", 0, 40, 1000)
+	}
 }

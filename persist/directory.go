@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/gofrs/flock"
@@ -73,21 +74,18 @@ func (d directory) write(name string, data []byte) error {
 
 func (d directory) parent() directory { return directory{d.fs, d.fs.PathDir(d.fs.PathJoin(d.path))} }
 
-// make creates the directory, and any missing parents, durably.
-func (d directory) make() error {
-	if _, err := d.fs.Stat(d.path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	parent := d.parent()
-	if parent.path != d.path {
-		if err := parent.make(); err != nil {
+// syncAncestors makes the path to the directory durable. Any part of it may be new,
+// and made by someone who did not sync it, such as an Open that failed. A part that
+// cannot be synced at all is another user's, or on a file system that is read-only.
+func (d directory) syncAncestors() error {
+	cannot := []error{fs.ErrPermission, errors.ErrUnsupported, syscall.EINVAL, syscall.EROFS}
+	for ; d.parent().path != d.path; d = d.parent() {
+		err := d.parent().sync()
+		if err != nil && !slices.ContainsFunc(cannot, func(target error) bool { return errors.Is(err, target) }) {
 			return err
 		}
 	}
-	if err := d.fs.MkdirAll(d.path, 0o700); err != nil {
-		return err
-	}
-	return parent.sync()
+	return nil
 }
 
 // inspect reports whether the directory is a store that this version can open.

@@ -57,7 +57,11 @@ func (g *guard) Create(name string, category vfs.DiskWriteCategory) (file vfs.Fi
 	if isTable(name) {
 		return g.createTable(name, category)
 	}
-	return g.guarded(func() (vfs.File, error) { return g.FS.Create(name, category) })
+	file, err = g.guarded(func() (vfs.File, error) { return g.FS.Create(name, category) })
+	// Pebble creates a manifest, then a marker that names it, and removes the old marker,
+	// all before it syncs the directory. A crash must not keep a step without the one before.
+	g.try(directory{g.FS, g.PathDir(name)}.sync)
+	return file, err
 }
 
 func (g *guard) OpenDir(name string) (vfs.File, error) {

@@ -196,7 +196,9 @@ func (s *simulation) recognize(f *fault, db *engine.DB) bool {
 func (s *simulation) work(f *fault, db *engine.DB, lazy bool) bool {
 	for range s.random.IntN(60) {
 		if err := s.call(db); s.failed(f, err) {
-			wantError(s, err, queue.ErrStorage)
+			if !errors.Is(err, model.ErrAborted) { // a transaction's panic comes out even so
+				wantError(s, err, queue.ErrStorage)
+			}
 			wantError(s, db.Err(), queue.ErrStorage)
 			return false
 		}

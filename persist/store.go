@@ -68,7 +68,7 @@ func openStore(dir directory, o options) (_ *store, err error) {
 	if !exists && o.mustExist {
 		return nil, fmt.Errorf("%w: it is missing or empty", ErrNotStore)
 	}
-	if err := dir.make(); err != nil {
+	if err := dir.fs.MkdirAll(dir.path, 0o700); err != nil {
 		return nil, err
 	}
 	lock, err := o.lock(dir.join(lockName))
@@ -99,7 +99,7 @@ func openStore(dir directory, o options) (_ *store, err error) {
 func (s *store) create() error {
 	steps := []func() error{
 		func() error { return s.dir.write(newMarkerName, marker()) },
-		s.syncParent,
+		s.dir.syncAncestors,
 		func() error { return s.dir.fs.RemoveAll(s.dir.join(pebbleName)) },
 		func() error { return s.openPebble(false) },
 		func() error { return s.dir.write(journalName(firstJournal), nil) },
@@ -110,14 +110,6 @@ func (s *store) create() error {
 		if err := step(); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// syncParent is for a directory that someone else has just made.
-func (s *store) syncParent() error {
-	if err := s.dir.parent().sync(); !errors.Is(err, fs.ErrPermission) {
-		return err
 	}
 	return nil
 }
@@ -144,6 +136,10 @@ func (s *store) openPebble(mustExist bool) (err error) {
 	s.options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	s.options.EnsureDefaults()
 	s.pebble, err = pebble.Open(s.dir.join(pebbleName), s.options)
+	if err == nil {
+		// Until Pebble has written to its manifest, it gives a backup an empty one.
+		err = s.pebble.Flush()
+	}
 	return cmp.Or(s.guard.err(), diagnose(err))
 }
 

@@ -21,7 +21,8 @@ const (
 	panics  ending = "panics"
 )
 
-var errAborted = errors.New("aborted on purpose")
+// ErrAborted is what a transaction that does not commit returns, or panics with.
+var ErrAborted = errors.New("aborted on purpose")
 
 // updateOp goes on after a step that fails, which must have changed nothing.
 func updateOp(steps []Op, end ending) Op {
@@ -33,14 +34,14 @@ func updateOp(steps []Op, end ending) Op {
 			}
 			o := Outcome{Value: each(steps, func(step Op) Outcome { return step.Apply(m) })}
 			if end != commits {
-				o.Err = errAborted
+				o.Err = ErrAborted
 			}
 			return o
 		},
 		handle: func(ctx context.Context, b queue.Backend) (o Outcome) {
 			defer func() {
-				if r := recover(); r == any(errAborted) {
-					o.Err = errAborted
+				if r := recover(); r == any(ErrAborted) {
+					o.Err = ErrAborted
 				} else if r != nil {
 					panic(r)
 				}
@@ -48,10 +49,10 @@ func updateOp(steps []Op, end ending) Op {
 			o.Err = b.(*engine.DB).Update(ctx, func(tx *engine.Tx) error {
 				o.Value = each(steps, func(step Op) Outcome { return step.tx(tx) })
 				if end == panics {
-					panic(errAborted)
+					panic(ErrAborted)
 				}
 				if end == fails {
-					return errAborted
+					return ErrAborted
 				}
 				return nil
 			})
