@@ -37,6 +37,7 @@ type commandLine struct {
 	Push  pushCommand  `cmd:"" help:"Add values to a queue, from the arguments or standard input."`
 	Pop   popCommand   `cmd:"" help:"Take values from a queue and print them."`
 	Ls    lsCommand    `cmd:"" help:"List the keys, with their types, lengths and deadlines."`
+	Bench benchCommand `cmd:"" help:"Compare speed and memory with Redis and Valkey."`
 }
 
 // streams are a command's standard input, output and error.
