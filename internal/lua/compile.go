@@ -54,7 +54,7 @@ func (vm *VM) Compile(source string) (*Program, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if chunk, err = rewrite(chunk, vm.env); err != nil {
+	if chunk, err = rewrite(chunk, source, vm.env); err != nil {
 		return nil, err
 	}
 	proto, err := glua.Compile(chunk, ChunkName)

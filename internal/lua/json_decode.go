@@ -79,26 +79,35 @@ func (d *jsonDecoder) array(depth int) *Table {
 	}
 }
 
+// object reads all the members first, since growing a table is slow.
 func (d *jsonDecoder) object(depth int) *Table {
-	t := d.call.NewTable(0, 4)
 	if d.scan(); d.token == "T_OBJ_END" {
-		return t
+		return d.call.NewTable(0, 0)
 	}
+	members := make([][2]Value, 0, 16)
 	for {
 		d.expect("T_STRING", "object key string")
 		key := d.decode(depth)
 		d.expect("T_COLON", "colon")
 		d.scan()
-		if d.call.Set(t, key, d.decode(depth+1)); d.token == "T_OBJ_END" {
-			return t
+		if members = append(members, [2]Value{key, d.decode(depth + 1)}); d.token == "T_OBJ_END" {
+			break
 		}
 		d.expect("T_COMMA", "comma or object end")
 		d.scan()
 	}
+	t := d.call.NewTable(0, len(members))
+	for _, member := range members {
+		d.call.Set(t, member[0], member[1])
+	}
+	return t
 }
 
 func (d *jsonDecoder) scan() {
-	rest := strings.TrimLeft(d.text[d.next:], " \t\n\r")
+	rest := d.text[d.next:]
+	for rest != "" && (rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\n' || rest[0] == '\r') {
+		rest = rest[1:]
+	}
 	d.start = len(d.text) - len(rest)
 	d.next, d.value = d.start, nil
 	switch {
@@ -150,13 +159,18 @@ func (d *jsonDecoder) scanString() {
 	b := buffer{call: d.call}
 	for d.next++; ; {
 		rest := d.text[d.next:]
-		n := strings.IndexAny(rest, "\"\\\x00")
-		if n < 0 {
-			n = len(rest)
+		n := 0
+		for n < len(rest) && rest[n] != '"' && rest[n] != '\\' && rest[n] != 0 {
+			n++
 		}
-		b.add(rest[:n])
-		d.next, rest = d.next+n, rest[n:]
-		if strings.HasPrefix(rest, `"`) {
+		plain, rest := rest[:n], rest[n:]
+		d.next += n
+		ends := strings.HasPrefix(rest, `"`)
+		if ends && b.text.Len() == 0 {
+			d.found("T_STRING", d.call.Substring(plain), 1)
+			return
+		}
+		if b.add(plain); ends {
 			d.found("T_STRING", b.value(), 1)
 			return
 		}

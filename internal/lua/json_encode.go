@@ -60,6 +60,7 @@ func (e *jsonEncoder) encode(value Value, depth int) {
 	case Bool:
 		e.add(v.String())
 	case *Table:
+		e.call.vm.checkTime()
 		if depth > maxJSONDepth {
 			e.call.Errorf("Cannot serialise, excessive nesting (%d)", depth)
 		}

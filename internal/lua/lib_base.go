@@ -114,7 +114,7 @@ func next(c Call) int {
 func nextElement(c Call) int {
 	i := c.integer(2) + 1
 	if v := At(c.table(), i); v != Nil {
-		return c.Return(Number(i), v)
+		return c.Return(Integer(i), v)
 	}
 	return 0
 }
@@ -153,6 +153,9 @@ func setmetatable(c Call) int {
 func tonumber(c Call) int {
 	base := c.integerOr(2, 10)
 	if base == 10 {
+		if v := c.value(1); v.Type() == glua.LTNumber {
+			return c.Return(v)
+		}
 		if f, ok := AsNumber(c.value(1)); ok {
 			return c.Return(Number(f))
 		}

@@ -19,7 +19,7 @@ var stringFunctions = map[string]Function{
 	"match":   stringMatch,
 	"rep":     stringRep,
 	"reverse": editBytes(slices.Reverse),
-	"sub":     func(c Call) int { return c.Return(c.NewString(cut(c.String(1), c.integer(2), c.integerOr(3, -1)))) },
+	"sub":     func(c Call) int { return c.Return(c.Substring(cut(c.String(1), c.integer(2), c.integerOr(3, -1)))) },
 	"upper":   editBytes(swapCase('a', 'z')),
 }
 

@@ -2,7 +2,6 @@ package lua
 
 import (
 	"fmt"
-	"reflect"
 	"strings"
 	"unsafe"
 
@@ -22,10 +21,11 @@ const (
 // When the charges pass the limit, much of them may be garbage: what the script
 // can still reach is measured, and only if that is too much is it stopped.
 type budget struct {
-	limit   int
-	used    int // at the last measurement, plus the charges since
-	pending int // charged by Go functions still running, so perhaps not yet reachable
-	pinned  int // held until the run ends, reachable or not
+	limit    int
+	used     int // at the last measurement, plus the charges since
+	pending  int // charged by Go functions still running, so perhaps not yet reachable
+	pinned   int // held until the run ends, reachable or not
+	measured bool
 }
 
 // Charge accounts for n bytes that are about to be allocated. It stops the run
@@ -47,6 +47,7 @@ func (c Call) Pin(n int) {
 }
 
 func (vm *VM) collect() {
+	vm.measured = true
 	// Without some room to spare, a run would do little but measure itself.
 	if vm.used = vm.pending + vm.pinned + vm.reachable(); vm.used > vm.limit-vm.limit/16 {
 		vm.stop(fmt.Errorf("%w: it needed more than %d MiB of memory", ErrStopped, vm.limit>>20))
@@ -115,7 +116,7 @@ func sizeOf(v Value, visit func(Value)) (size int) {
 			visit(upvalue.Value())
 		}
 	case *Table:
-		array, keys := arrayField.of(v), keysField.of(v)
+		array, keys := *arrayField.of(v), *keysField.of(v)
 		size = tableSize + (len(array)+cap(array))*slotSize/2 + len(keys)*entrySize
 		visit(v.Metatable)
 		for _, element := range array {
@@ -129,31 +130,6 @@ func sizeOf(v Value, visit func(Value)) (size int) {
 	return size
 }
 
-// A table's array never shrinks, and it keeps every key that it has ever had.
-// Only its private fields show that.
-var arrayField, keysField = tableField("array"), tableField("keys")
-
-// A sliceField is the offset of a []Value in a Table.
-type sliceField uintptr
-
-func tableField(name string) sliceField {
-	field, _ := reflect.TypeFor[Table]().FieldByName(name)
-	if field.Type != reflect.TypeFor[[]Value]() {
-		return noField
-	}
-	return sliceField(field.Offset)
-}
-
-// noField stands for one that another version of gopher-lua lacks.
-const noField = ^sliceField(0)
-
-func (f sliceField) of(t *Table) []Value {
-	if f == noField {
-		panic("this version of gopher-lua is not supported") // which stops the script, not the program
-	}
-	return *(*[]Value)(unsafe.Add(unsafe.Pointer(t), f))
-}
-
 // A buffer builds a string at a run's expense.
 type buffer struct {
 	call Call
@@ -161,17 +137,31 @@ type buffer struct {
 }
 
 func (b *buffer) add(s string) {
-	b.call.Charge(len(s))
+	if len(s) > b.text.Cap()-b.text.Len() {
+		room := len(s) + slotSize
+		b.call.Charge(b.text.Cap() + room) // Grow doubles
+		b.text.Grow(room)
+	}
 	b.text.WriteString(s)
 }
 
 func (b *buffer) value() Value { return String(b.text.String()) }
 
-// NewString returns a copy of s, so that a short string never keeps alive the
-// long one that it was cut from.
+// NewString returns a copy of s.
 func (c Call) NewString(s string) Value {
 	c.Charge(slotSize + len(s))
 	return String(strings.Clone(s))
+}
+
+// Substring returns part of a string that was charged for. A part keeps the
+// whole alive, unseen by the budget. So once a run has allocated enough for
+// that to matter, parts are copied.
+func (c Call) Substring(s string) Value {
+	if c.vm.measured || c.vm.used > c.vm.limit/16 {
+		return c.NewString(s)
+	}
+	c.Charge(slotSize)
+	return String(s)
 }
 
 // NewTable returns a table with room for that many elements and other entries.

@@ -5,9 +5,27 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 const spaces = " \t\n\v\f\r"
+
+// smallIntegers are boxed once, since boxing a Number allocates.
+var smallIntegers = sync.OnceValue(func() (values *[1 << 14]Value) {
+	values = new([1 << 14]Value)
+	for i := range values {
+		values[i] = Number(i)
+	}
+	return values
+})
+
+// Integer returns n as a Value.
+func Integer[N int | int64](n N) Value {
+	if small := smallIntegers(); n >= 0 && n < N(len(small)) {
+		return small[n]
+	}
+	return Number(n)
+}
 
 // AsNumber converts a number, or a string that spells one.
 func AsNumber(v Value) (float64, bool) {
@@ -15,6 +33,9 @@ func AsNumber(v Value) (float64, bool) {
 	case Number:
 		return float64(v), true
 	case String:
+		if f, ok := parseNumber(string(v)); ok {
+			return f, true
+		}
 		return parseNumber(strings.Trim(string(v), spaces))
 	}
 	return 0, false
@@ -22,6 +43,9 @@ func AsNumber(v Value) (float64, bool) {
 
 // parseNumber accepts what C's strtod does.
 func parseNumber(s string) (float64, bool) {
+	if n, ok := parseDigits(s); ok {
+		return float64(n), true
+	}
 	if digits := strings.TrimLeft(s, "+-"); len(digits) > 1 && digits[1]|' ' == 'x' {
 		if !strings.ContainsAny(s, "pP") {
 			s += "p0"
@@ -29,6 +53,17 @@ func parseNumber(s string) (float64, bool) {
 	}
 	f, err := strconv.ParseFloat(s, 64)
 	return f, (err == nil || errors.Is(err, strconv.ErrRange)) && strings.IndexByte(s, '_') < 0
+}
+
+// parseDigits reads the commonest numbers, several times faster than strconv.
+func parseDigits(s string) (n int64, ok bool) {
+	for i := range len(s) {
+		if i == 18 || !isDigit(s[i]) {
+			return 0, false
+		}
+		n = 10*n + int64(s[i]-'0')
+	}
+	return n, s != ""
 }
 
 // AsString converts a string or a number.

@@ -124,9 +124,9 @@ func (vm *VM) stringMetatable() *Table {
 func length(c Call) int {
 	switch v := c.Arg(1).(type) {
 	case String:
-		return c.Return(Number(len(v)))
+		return c.Return(Integer(len(v)))
 	case *Table:
-		return c.Return(Number(v.Len()))
+		return c.Return(Integer(v.Len()))
 	}
 	return c.cannot("get length of", c.Arg(1))
 }

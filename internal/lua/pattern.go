@@ -34,7 +34,11 @@ func newMatcher(c Call, subject, pattern string) matcher {
 // search finds the first match at or after an offset.
 func (m *matcher) search(from int) bool {
 	pattern, _, _ := strings.Cut(m.pattern, "\x00") // where Lua 5.1 takes it to end
+	first := m.required(pattern)
 	for m.start = from; m.start <= len(m.subject); m.start++ {
+		for first != "" && m.start < len(m.subject) && !m.has(m.start, first) {
+			m.start++
+		}
 		m.count = 0
 		if m.end = m.match(m.start, pattern); m.end != noMatch || m.anchored {
 			return m.end != noMatch
@@ -43,13 +47,26 @@ func (m *matcher) search(from int) bool {
 	return false
 }
 
+// required returns a class that every match starts with, if that is plain to see.
+func (m *matcher) required(p string) string {
+	if m.anchored || p == "" || strings.IndexByte("()$", p[0]) >= 0 ||
+		len(p) > 1 && p[0] == '%' && (p[1] == 'b' || p[1] == 'f' || isDigit(p[1])) {
+		return ""
+	}
+	class, rest := m.cutClass(p)
+	if rest != "" && strings.IndexByte("?*-", rest[0]) >= 0 {
+		return ""
+	}
+	return class
+}
+
 // capture returns a capture. The first of a pattern with none is the whole match.
 func (m *matcher) capture(n int) Value {
 	if n >= m.count {
 		if n > 0 {
 			m.call.Errorf("invalid capture index")
 		}
-		return m.call.NewString(m.subject[m.start:m.end])
+		return m.call.Substring(m.subject[m.start:m.end])
 	}
 	c := m.captures[n]
 	switch c.end {
@@ -58,7 +75,7 @@ func (m *matcher) capture(n int) Value {
 	case positionOnly:
 		return Number(c.start + 1)
 	}
-	return m.call.NewString(m.subject[c.start:c.end])
+	return m.call.Substring(m.subject[c.start:c.end])
 }
 
 // push pushes the first n captures.
@@ -109,7 +126,7 @@ func (m *matcher) step(i int, p string) (int, string) {
 		return m.again(i, int(p[1])-'1'), p[2:]
 	}
 	class, rest := m.cutClass(p)
-	if rest == "" || strings.IndexByte("?*+-", rest[0]) < 0 {
+	if rest == "" || rest[0] != '?' && rest[0] != '*' && rest[0] != '+' && rest[0] != '-' {
 		return only(m.has(i, class), i+1), rest
 	}
 	switch repetition, rest := rest[0], rest[1:]; repetition {
@@ -287,7 +304,7 @@ func inEscape(b, letter byte) bool {
 	case 'p':
 		in = ' ' < b && b < 0x7f && !isLetter(b) && !isDigit(b)
 	case 's':
-		in = strings.IndexByte(spaces, b) >= 0
+		in = b == ' ' || '\t' <= b && b <= '\r'
 	case 'u':
 		in = 'A' <= b && b <= 'Z'
 	case 'w':

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/yuin/gopher-lua/ast"
 )
@@ -20,12 +21,15 @@ type rewriter struct {
 	nesting   int
 	varargs   varargsUse // by the function being rewritten
 	err       error
+
+	noMetatables bool // the script has no way to set one
 }
 
 type varargsUse struct{ dots, arg bool }
 
-func rewrite(chunk []ast.Stmt, env *Table) ([]ast.Stmt, error) {
+func rewrite(chunk []ast.Stmt, source string, env *Table) ([]ast.Stmt, error) {
 	r := rewriter{env: env, inScope: map[string]int{}, constants: map[string]bool{}}
+	r.noMetatables = !strings.Contains(source, "setmetatable") && !strings.Contains(source, "_G")
 	chunk = r.block(chunk)
 	return chunk, r.err
 }

@@ -36,7 +36,12 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 		r.varargs.dots = true
 	case *ast.AttrGetExpr:
 		if e.Object, e.Key = r.expr(e.Object), r.expr(e.Key); !isDirectKey(e.Key) {
-			return operator(e, opGet, e.Object, single(e.Key))
+			get := operator(e, opGet, e.Object, single(e.Key))
+			if r.noMetatables && isName(e.Object) && isName(e.Key) {
+				// Reading twice does no harm, and the first mostly spares the call.
+				return at(e, &ast.LogicalOpExpr{Lhs: e, Operator: "or", Rhs: get})
+			}
+			return get
 		}
 		if key, ok := e.Key.(*ast.StringExpr); ok {
 			if member := r.global(e.Object) + "." + key.Value; r.env.RawGetString(member) != Nil {
@@ -88,6 +93,11 @@ func (r *rewriter) global(e ast.Expr) string {
 		return e.Value
 	}
 	return ""
+}
+
+func isName(e ast.Expr) bool {
+	_, ok := e.(*ast.IdentExpr)
+	return ok
 }
 
 // isDirectKey reports whether key is surely no farIndex.

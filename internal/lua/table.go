@@ -26,7 +26,11 @@ func (farIndex) Type() glua.LValueType { return glua.LTNumber }
 var erased Value = &glua.LUserData{}
 
 func newTable(elements, entries int) *Table {
-	return (*glua.LState)(nil).CreateTable(elements, entries)
+	t := (*glua.LState)(nil).CreateTable(elements, entries)
+	if entries > 1 {
+		*keysField.of(t), *placesField.of(t) = make([]Value, 0, entries), make(map[Value]int, entries)
+	}
+	return t
 }
 
 // asIndex reports whether key is a positive integer.
@@ -52,13 +56,16 @@ func At(t *Table, i int) Value {
 		return t.RawGetH(Number(i))
 	}
 	v := t.RawGetInt(i)
-	if v == Nil {
+	if v == Nil && hasHash(t) {
 		if far := t.RawGetH(farIndex(i)); far != erased {
 			return far
 		}
 	}
 	return v
 }
+
+// hasHash reports whether t has ever had a key outside its array.
+func hasHash(t *Table) bool { return len(*keysField.of(t)) > 0 }
 
 // Next returns the entry after key, or the first if key is Nil. The key that it
 // returns after the last is Nil.
@@ -78,11 +85,22 @@ func Next(t *Table, key Value) (Value, Value) {
 	return key, v
 }
 
-// All yields t's entries.
+// All yields t's entries, in Next's order but without its lookups.
 func All(t *Table) iter.Seq2[Value, Value] {
 	return func(yield func(Value, Value) bool) {
-		for key, v := Next(t, Nil); key != Nil && yield(key, v); {
-			key, v = Next(t, key)
+		for i := 1; i <= t.Len(); i++ {
+			if v := t.RawGetInt(i); v != Nil && !yield(Integer(i), v) {
+				return
+			}
+		}
+		for _, key := range *keysField.of(t) {
+			v := t.RawGetH(key)
+			if i, ok := key.(farIndex); ok {
+				key = Number(i)
+			}
+			if v != Nil && v != erased && !yield(key, v) {
+				return
+			}
 		}
 	}
 }
@@ -106,13 +124,13 @@ func (c Call) Set(t *Table, key, v Value) {
 	} else if key == Nil {
 		c.Errorf("table index is nil")
 	}
-	if t.RawGetH(key) == Nil {
-		if v == Nil {
-			return
-		}
+	n := len(*keysField.of(t))
+	if v == Nil && t.RawGetH(key) == Nil {
+		return // or gopher-lua would make a map for it
+	}
+	if t.RawSetH(key, v); len(*keysField.of(t)) > n {
 		c.Charge(entrySize)
 	}
-	t.RawSetH(key, v)
 }
 
 // SetAt is Set for an integer key.
@@ -140,7 +158,7 @@ func (c Call) SetAt(t *Table, i int, v Value) {
 // absorb is called when the array has grown to n elements. It takes in the far
 // indexes that follow.
 func absorb(t *Table, n int) {
-	for ; ; n++ {
+	for ; hasHash(t); n++ {
 		if t.RawGetH(farIndex(n)) != Nil {
 			t.RawSetH(farIndex(n), Nil)
 		}

@@ -1,12 +1,11 @@
 package script
 
 import (
-	"bytes"
-	"strconv"
 	"strings"
 	"unsafe"
 
 	"github.com/fastrq/fastrq-embedded/internal/lua"
+	"github.com/fastrq/fastrq-embedded/internal/number"
 	"github.com/fastrq/fastrq-embedded/internal/resp"
 )
 
@@ -22,12 +21,12 @@ func wrap(c lua.Call, field string, v lua.Value) *lua.Table {
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // toLua converts the reply at the start of data, which a resp.Writer wrote.
-func toLua(c lua.Call, data []byte) (v lua.Value, rest []byte) {
-	end := bytes.IndexByte(data, '\r')
-	kind, line, rest := data[0], view(data[1:end]), data[end+2:]
+func toLua(c lua.Call, data string) (v lua.Value, rest string) {
+	end := strings.IndexByte(data, '\r')
+	kind, line, rest := data[0], data[1:end], data[end+2:]
 	switch kind {
 	case '+':
-		return wrap(c, "ok", c.NewString(line)), rest
+		return wrap(c, "ok", c.Substring(line)), rest
 	case '-':
 		return failure(c, line), rest
 	case '_':
@@ -36,16 +35,16 @@ func toLua(c lua.Call, data []byte) (v lua.Value, rest []byte) {
 		f, _ := lua.AsNumber(lua.String(line))
 		return wrap(c, "double", lua.Number(f)), rest
 	}
-	n, _ := strconv.ParseInt(line, 10, 64)
+	n, _ := number.ParseInt(line)
 	switch {
 	case kind == ':':
-		return lua.Number(n), rest
+		return lua.Integer(n), rest
 	case n < 0:
 		return lua.Bool(false), rest
 	case kind == '$':
-		return c.NewString(view(rest[:n])), rest[n+2:]
+		return c.Substring(rest[:n]), rest[n+2:]
 	case kind == '=':
-		t := wrap(c, "string", c.NewString(view(rest[len("txt:"):n])))
+		t := wrap(c, "string", c.Substring(rest[len("txt:"):n]))
 		t.RawSetString("format", lua.String("txt"))
 		return wrap(c, "verbatim_string", t), rest[n+2:]
 	case kind == '%' || kind == '~':
@@ -60,7 +59,7 @@ func toLua(c lua.Call, data []byte) (v lua.Value, rest []byte) {
 }
 
 // collectionToLua converts the n entries of a map, or members of a set.
-func collectionToLua(c lua.Call, n int, isMap bool, rest []byte) (lua.Value, []byte) {
+func collectionToLua(c lua.Call, n int, isMap bool, rest string) (lua.Value, string) {
 	t := c.NewTable(0, n)
 	for range n {
 		var key lua.Value

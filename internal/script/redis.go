@@ -72,7 +72,13 @@ func (r *runner) command(c lua.Call) (reply lua.Value, failed bool) {
 		}
 		c.Pin(size)
 	}
-	reply, _ = toLua(c, r.replies.Buf)
+	// The strings of a reply are cut from one copy of it.
+	data := view(r.replies.Buf)
+	if data[0] != ':' {
+		c.Charge(len(data))
+		data = strings.Clone(data)
+	}
+	reply, _ = toLua(c, data)
 	return reply, r.replies.Buf[0] == '-'
 }
 

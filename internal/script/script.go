@@ -19,8 +19,11 @@ const (
 	MemoryLimit = 256 << 20
 )
 
-// keptBuffer is how large a scratch buffer may be to outlast a script.
-const keptBuffer = 4 << 10
+// How large the scratch buffers may be to outlast a script.
+const (
+	keptReplies = 1 << 20
+	keptWords   = 4 << 10
+)
 
 const errNoScript = command.Error("NOSCRIPT No matching script. Please use EVAL.")
 
@@ -145,7 +148,7 @@ func (r *runner) run(c *command.Call, s *script, keys, argv []string) error {
 // release lets go of what belongs to the caller, and of large buffers.
 func (r *runner) release() {
 	r.caller, r.call = nil, command.Call{}
-	if cap(r.replies.Buf) > keptBuffer || cap(r.words) > keptBuffer {
+	if cap(r.replies.Buf) > keptReplies || cap(r.words) > keptWords {
 		r.replies.Buf, r.words = nil, nil
 	}
 }

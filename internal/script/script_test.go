@@ -86,21 +86,3 @@ func FuzzEval(f *testing.F) {
 		}
 	})
 }
-
-const cappedPush = `
-local length, cap = redis.call('llen', KEYS[1]), tonumber(ARGV[1])
-if length + #ARGV - 1 > cap then return 'full' end
-for i = 2, #ARGV do length = redis.call('rpush', KEYS[1], ARGV[i]) end
-return length`
-
-func BenchmarkCappedPush(b *testing.B) {
-	send, digest := ours(b, false, TimeLimit), digestOf(cappedPush)
-	send("SCRIPT", "LOAD", cappedPush)
-	words := []string{"EVALSHA", string(digest[:]), "1", "key", "1000000000", strings.Repeat("x", 64)}
-	b.ReportAllocs()
-	for b.Loop() {
-		if reply := send(words...); reply[0] != ':' {
-			b.Fatal(reply)
-		}
-	}
-}
