@@ -63,9 +63,10 @@ func (c Config) CheckAddr(addr net.Addr) error {
 // A Server serves one engine on any number of listeners. It is safe for
 // concurrent use.
 type Server struct {
-	db     *engine.DB
-	config Config
-	host   *session.Host
+	db      *engine.DB
+	config  Config
+	host    *session.Host
+	backups *backups
 
 	mu        sync.Mutex
 	stopping  atomic.Bool // set under mu
@@ -78,16 +79,12 @@ type Server struct {
 func New(db *engine.DB, config Config) *Server {
 	config.MaxClients = cmp.Or(max(config.MaxClients, 0), 10_000)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	table, backups := command.NewTable(), newBackups(db)
+	table.Add(script.Commands(config.Logger), backups.commands())
 	return &Server{
-		db: db, config: config, host: session.NewHost(newTable(config.Logger), session.Config(config)),
+		db: db, config: config, host: session.NewHost(table, session.Config(config)), backups: backups,
 		listeners: map[*net.Listener]struct{}{}, conns: map[*conn]struct{}{},
 	}
-}
-
-func newTable(log *slog.Logger) *command.Table {
-	table := command.NewTable()
-	table.Add(script.Commands(log))
-	return table
 }
 
 // Serve accepts clients until Shutdown or Close, when it returns ErrClosed, or
@@ -187,6 +184,7 @@ func (s *Server) Close() error {
 func (s *Server) stop(end func(*conn)) {
 	s.locked(func() {
 		s.stopping.Store(true)
+		s.backups.close()
 		for listener := range s.listeners {
 			_ = (*listener).Close() // Serve has nothing to learn from a failure
 		}
