@@ -28,16 +28,37 @@ var (
 	errLoneCR     = errors.New("a carriage return inside a line: end lines with LF or CRLF, or use --null to keep every byte")
 )
 
+// A framing is how input is split into records.
+type framing struct {
+	// text means lines, of which blank ones are dropped, after a byte-order mark that is
+	// heeded. Otherwise records are exact bytes, ended by NUL.
+	text    bool
+	clean   func(line []byte) ([]byte, error)
+	max     int
+	errLong error
+}
+
+var (
+	textLines = framing{true, cleanLine, maxRecord, errLongRecord}
+	nulEnded  = framing{false, nil, maxRecord, errLongRecord}
+)
+
+func framingOf(null bool) *framing {
+	if null {
+		return &nulEnded
+	}
+	return &textLines
+}
+
 // A record is a value as it was read, with its position from 1.
 type record struct {
 	text   string
 	number int
 }
 
-// readBatches passes the records of in to visit: lines of text, or if null is set,
-// exact bytes ended by NUL. A batch is whatever has arrived, so input that trickles
-// in is not held back. The records before a bad one are visited.
-func readBatches(ctx context.Context, in io.Reader, null bool, visit func([]record) error) error {
+// readBatches passes the records of in to visit. A batch is whatever has arrived, so
+// input that trickles in is not held back. The records before a bad one are visited.
+func readBatches(ctx context.Context, in io.Reader, f *framing, visit func([]record) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// Reading has its own goroutine because a read cannot be interrupted.
@@ -55,7 +76,7 @@ func readBatches(ctx context.Context, in io.Reader, null bool, visit func([]reco
 			return ctx.Err()
 		}
 		source := bufio.NewReaderSize(hookedReader{in, flush}, readSize)
-		err := readRecords(source, null, func(r record) { batch = append(batch, r) })
+		err := readRecords(source, f, func(r record) { batch = append(batch, r) })
 		_ = flush() // fails only once nobody listens
 		done <- err
 	}()
@@ -86,23 +107,23 @@ func (r hookedReader) Read(p []byte) (int, error) {
 	return r.Reader.Read(p)
 }
 
-func readRecords(in io.Reader, null bool, emit func(record)) error {
-	if !null {
+func readRecords(in io.Reader, f *framing, emit func(record)) error {
+	if f.text {
 		in = transform.NewReader(in, prompt{unicode.BOMOverride(transform.Nop)})
 	}
 	reader := bufio.NewReader(in)
 	for number, last := 1, false; !last; number++ {
-		data, err := readUntil(reader, terminator(null))
+		data, err := f.read(reader)
 		if last = errors.Is(err, io.EOF); last {
 			err = nil
 		}
 		keep := !last || len(data) > 0
-		if err == nil && !null {
-			data, err = cleanLine(data)
+		if err == nil && f.text {
+			data, err = f.clean(data)
 			keep = len(bytes.TrimSpace(data)) > 0
 		}
 		if err != nil {
-			return atRecord(number, null, err)
+			return f.at(number, err)
 		}
 		if keep {
 			emit(record{string(data), number})
@@ -111,9 +132,10 @@ func readRecords(in io.Reader, null bool, emit func(record)) error {
 	return nil
 }
 
-// readUntil returns the bytes before the next end, valid until the next read.
-func readUntil(reader *bufio.Reader, end byte) ([]byte, error) {
+// read returns the bytes before the next end, valid until the next read.
+func (f *framing) read(reader *bufio.Reader) ([]byte, error) {
 	var long []byte
+	end := f.end()
 	for {
 		data, err := reader.ReadSlice(end)
 		full := errors.Is(err, bufio.ErrBufferFull)
@@ -122,8 +144,8 @@ func readUntil(reader *bufio.Reader, end byte) ([]byte, error) {
 			data = long
 		}
 		switch {
-		case len(data) > maxRecord:
-			return nil, errLongRecord
+		case len(data) > f.max:
+			return nil, f.errLong
 		case !full:
 			return bytes.TrimSuffix(data, []byte{end}), err
 		}
@@ -150,18 +172,18 @@ func (p prompt) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err erro
 	return p.Transformer.Transform(dst, src, atEOF || len(src) == 2 && src[0] < utf8.RuneSelf && src[1] == '\n')
 }
 
-func terminator(null bool) byte {
-	if null {
-		return 0
+func (f *framing) end() byte {
+	if f.text {
+		return '\n'
 	}
-	return '\n'
+	return 0
 }
 
-// atRecord says where a push from standard input stopped.
-func atRecord(number int, null bool, err error) error {
-	unit := "line"
-	if null {
-		unit = "value"
+// at says where the reading of input stopped.
+func (f *framing) at(number int, err error) error {
+	unit := "value"
+	if f.text {
+		unit = "line"
 	}
 	return fmt.Errorf("stopped at %s %d: %w", unit, number, err)
 }

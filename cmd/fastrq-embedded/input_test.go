@@ -14,7 +14,7 @@ import (
 )
 
 func readAll(ctx context.Context, in io.Reader, null bool) (texts []string, err error) {
-	err = readBatches(ctx, in, null, func(batch []record) error {
+	err = readBatches(ctx, in, framingOf(null), func(batch []record) error {
 		for _, r := range batch {
 			texts = append(texts, r.text)
 		}
@@ -67,7 +67,7 @@ func TestLinesAreNotHeldBack(t *testing.T) {
 		defer typed.Close()
 		batches := make(chan []record, 1)
 		go func() {
-			_ = readBatches(t.Context(), in, false, func(batch []record) error { batches <- batch; return nil })
+			_ = readBatches(t.Context(), in, &textLines, func(batch []record) error { batches <- batch; return nil })
 		}()
 		for i, piece := range []string{"1\n", "2\r\n3", "\n"} {
 			_, err := io.WriteString(typed, piece)

@@ -1,87 +1,53 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
-	"math"
-	"slices"
-	"text/tabwriter"
 	"time"
-	"unicode/utf8"
 
-	"github.com/fastrq/fastrq-embedded/engine"
+	"github.com/fastrq/fastrq-embedded/internal/transfer"
 	"github.com/fastrq/fastrq-embedded/internal/visible"
 	"github.com/fastrq/fastrq-embedded/persist"
 )
 
 type lsCommand struct {
-	location
-	DB   int  `placeholder:"N" help:"List this database, as chosen by SELECT, not database 0."`
-	JSON bool `help:"Print a JSON array, not a table."`
+	databases
+	report
+	Pattern string `arg:"" optional:"" default:"*" help:"List only the keys that match, as in 'mail:*'."`
 }
 
 func (c *lsCommand) Run(ctx context.Context, std streams) error {
-	var keys []engine.KeyInfo
-	err := c.use(func(db *engine.DB) error {
-		return db.Update(ctx, func(tx *engine.Tx) (err error) {
-			if err := tx.Select(c.DB); err != nil {
-				return err
-			}
-			keys, _, err = tx.Scan(0, math.MaxInt)
-			return err
-		})
+	var keys []transfer.Key
+	err := c.useClients(func(open transfer.Databases) error {
+		db, err := open(ctx, max(c.named(), 0))
+		if err == nil {
+			keys, err = transfer.List(ctx, db, c.Pattern)
+		}
+		return err
 	}, persist.MustExist())
 	if err != nil {
 		return err
 	}
 	// The directory is free again by now, however slowly the output is read.
-	slices.SortFunc(keys, func(a, b engine.KeyInfo) int { return cmp.Compare(a.Name, b.Name) })
-	if c.JSON {
-		return writeJSON(std.out, keys)
+	rows := make([]keyRow, len(keys))
+	for i, key := range keys {
+		rows[i] = keyRow{key.Name, ifBinary(key.Name), key.Type, key.Len, key.Deadline}
 	}
-	return writeTable(std.out, keys, time.Now())
+	return writeRows(c.report, std.out, "TYPE\tLENGTH\tTTL\tKEY", rows)
 }
 
-// writeTable puts the key last, where neither its length nor its script can
-// upset the columns.
-func writeTable(out io.Writer, keys []engine.KeyInfo, now time.Time) error {
-	buffered := bufio.NewWriter(out)
-	table := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "TYPE\tLENGTH\tTTL\tKEY")
-	for _, key := range keys {
-		ttl := "-"
-		if !key.Deadline.IsZero() {
-			ttl = max(key.Deadline.Sub(now), 0).Round(time.Second).String()
-		}
-		fmt.Fprintf(table, "%s\t%d\t%s\t%s\n", key.Kind, key.Len, ttl, visible.String(key.Name))
-	}
-	return cmp.Or(table.Flush(), buffered.Flush())
-}
-
-type keyJSON struct {
+type keyRow struct {
 	Key       string `json:"key"`
-	KeyBase64 []byte `json:"key_base64,omitempty"` // if JSON cannot hold the key exactly
+	KeyBase64 []byte `json:"key_base64,omitempty"`
 	Type      string `json:"type"`
 	Length    int    `json:"length"`
 	Deadline  int64  `json:"deadline_ms,omitempty"`
 }
 
-func writeJSON(out io.Writer, keys []engine.KeyInfo) error {
-	rows := make([]keyJSON, len(keys))
-	for i, key := range keys {
-		rows[i] = keyJSON{Key: key.Name, Type: key.Kind.String(), Length: key.Len}
-		if !utf8.ValidString(key.Name) {
-			rows[i].KeyBase64 = []byte(key.Name)
-		}
-		if !key.Deadline.IsZero() {
-			rows[i].Deadline = key.Deadline.UnixMilli()
-		}
+func (r keyRow) cells() string {
+	ttl := "-"
+	if r.Deadline != 0 {
+		ttl = max(time.Until(time.UnixMilli(r.Deadline)), 0).Round(time.Second).String()
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(rows)
+	return fmt.Sprintf("%s\t%d\t%s\t%s", visible.String(r.Type), r.Length, ttl, visible.String(r.Key))
 }

@@ -2,18 +2,16 @@ package main
 
 import (
 	"encoding/json"
-	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
-	"github.com/fastrq/fastrq-embedded/engine"
+	"github.com/fastrq/fastrq-embedded/internal/expect"
 )
 
-func listKeys(t *testing.T) (keys []keyJSON) {
+func listKeys(t *testing.T) (keys []keyRow) {
 	t.Helper()
-	var out strings.Builder
-	step{line: "ls --json"}.verifyWith(t.Context(), t, nil, &out)
-	check(t, json.Unmarshal([]byte(out.String()), &keys))
+	check(t, json.Unmarshal([]byte(output(t, "ls --json")), &keys))
 	return keys
 }
 
@@ -29,6 +27,7 @@ func TestLs(t *testing.T) {
 			{line: "push c 1"},
 			{line: "push --score 1 a x"},
 			{line: "ls", out: "TYPE  LENGTH  TTL  KEY\nzset  1       -    a\nlist  2       -    b\nlist  1       -    c\n"},
+			{line: "ls [ac]", out: "TYPE  LENGTH  TTL  KEY\nzset  1       -    a\nlist  1       -    c\n"},
 			{line: "ls --db 1 --json", out: "[]\n"},
 			{line: "ls --db 16", status: exitFailure, err: "there is no database 16"},
 		},
@@ -51,7 +50,6 @@ func TestLsJSON(t *testing.T) {
 }
 
 func TestTableIsSafeForATerminal(t *testing.T) {
-	now := time.Now()
 	for name, want := range map[string]string{
 		"mail:out box": `mail:out box`,
 		"郵便":           `郵便`,
@@ -62,10 +60,9 @@ func TestTableIsSafeForATerminal(t *testing.T) {
 		"\x1b[2J\xff":  `"\x1b[2J\xff"`,
 		"\u202egnp":    `"\u202egnp"`,
 	} {
-		var out strings.Builder
-		check(t, writeTable(&out, []engine.KeyInfo{{Name: name, Kind: engine.List, Len: 1, Deadline: now.Add(90 * time.Second)}}, now))
-		if want := "TYPE  LENGTH  TTL    KEY\nlist  1       1m30s  " + want + "\n"; out.String() != want {
-			t.Errorf("got %q, want %q", &out, want)
-		}
+		synctest.Test(t, func(t *testing.T) {
+			row := keyRow{Key: name, Type: "list", Length: 1, Deadline: time.Now().Add(90 * time.Second).UnixMilli()}
+			expect.Equal(t, row.cells(), "list\t1\t1m30s\t"+want)
+		})
 	}
 }

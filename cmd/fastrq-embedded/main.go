@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/fastrq/fastrq-embedded/internal/visible"
 	"github.com/fastrq/fastrq-embedded/queue"
@@ -33,11 +34,16 @@ var errInterrupted = errors.New("interrupted")
 type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve serveCommand `cmd:"" help:"Serve the queues to Redis clients."`
-	Push  pushCommand  `cmd:"" help:"Add values to a queue, from the arguments or standard input."`
-	Pop   popCommand   `cmd:"" help:"Take values from a queue and print them."`
-	Ls    lsCommand    `cmd:"" help:"List the keys, with their types, lengths and deadlines."`
-	Bench benchCommand `cmd:"" help:"Compare speed and memory with Redis and Valkey."`
+	Serve   serveCommand   `cmd:"" help:"Serve the queues to Redis clients."`
+	Push    pushCommand    `cmd:"" help:"Add values to a queue, from the arguments or standard input."`
+	Pop     popCommand     `cmd:"" help:"Take values from a queue and print them."`
+	Ls      lsCommand      `cmd:"" help:"List the keys, with their types, lengths and deadlines."`
+	Jobs    jobsCommand    `cmd:"" help:"Count jobs, and deal with the dead."`
+	Export  exportCommand  `cmd:"" help:"Write the keys as JSON Lines."`
+	Import  importCommand  `cmd:"" help:"Make keys from the lines that export wrote."`
+	Backup  backupCommand  `cmd:"" help:"Write an archive of a directory, or of a running server's."`
+	Restore restoreCommand `cmd:"" help:"Make a directory from such an archive."`
+	Bench   benchCommand   `cmd:"" help:"Compare speed and memory with Redis and Valkey."`
 }
 
 // streams are a command's standard input, output and error.
@@ -49,6 +55,7 @@ type streams struct {
 func main() {
 	// A closed pipe must be an error that pop can recover from, not sudden death.
 	signal.Ignore(syscall.SIGPIPE)
+	logging.Disable() // go-redis would print what it also returns
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(run(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr}))
@@ -89,7 +96,8 @@ func exitStatus(err error) int {
 	switch {
 	case errors.Is(err, queue.ErrStorage):
 		return exitFailure
-	case errors.Is(err, queue.ErrEmpty), errors.Is(err, queue.ErrFull), errors.Is(err, errCondition):
+	case errors.Is(err, queue.ErrEmpty), errors.Is(err, queue.ErrFull), errors.Is(err, errCondition),
+		errors.Is(err, errKept), errors.Is(err, errNotDone):
 		return exitDeclined
 	case errors.Is(err, errInterrupted), errors.Is(err, context.Canceled):
 		return exitInterrupted

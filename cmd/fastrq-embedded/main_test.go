@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9/logging"
+
 	"github.com/fastrq/fastrq-embedded/persist"
 )
 
@@ -21,8 +23,9 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		main()
 	}
+	logging.Disable()
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "FASTRQ_") {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "FASTRQ_") && name != "FASTRQ_CI" {
 			_ = os.Unsetenv(name)
 		}
 	}
@@ -83,11 +86,24 @@ func verifyScripts(t *testing.T, scripts map[string][]step) {
 	for name, steps := range scripts {
 		t.Run(name, func(t *testing.T) {
 			useTempDir(t)
-			for _, s := range steps {
-				s.verify(t)
-			}
+			verifyAll(t, steps...)
 		})
 	}
+}
+
+func verifyAll(t *testing.T, steps ...step) {
+	t.Helper()
+	for _, s := range steps {
+		s.verify(t)
+	}
+}
+
+// output returns what a command that succeeds prints.
+func output(t *testing.T, line string) string {
+	t.Helper()
+	var out strings.Builder
+	step{line: line}.verifyWith(t.Context(), t, nil, &out)
+	return out.String()
 }
 
 func TestHelpAndVersion(t *testing.T) {
@@ -123,6 +139,16 @@ func TestMistakesCreateNothing(t *testing.T) {
 		{line: "pop -n 2 --all q", status: exitUsage, err: "together"},
 		{line: "pop q", status: exitFailure, err: "missing or empty"},
 		{line: "ls", status: exitFailure, err: "missing or empty"},
+		{line: "ls --dir d --url unix:///missing", status: exitUsage, err: "together"},
+		{line: "push --url= q a", status: exitUsage, err: "--url is empty"},
+		{line: "push --url ftp://x q a", status: exitFailure, err: "URL"},
+		{line: "export", status: exitFailure, err: "missing or empty"},
+		{line: "backup", status: exitFailure, err: "missing or empty"},
+		{line: "import missing.jsonl", status: exitFailure, err: "missing.jsonl"},
+		{line: "import --replace --append", status: exitUsage, err: "together"},
+		{line: "jobs", status: exitFailure, err: "missing or empty"},
+		{line: "jobs revive mail", status: exitUsage, err: "either IDs or --all"},
+		{line: "jobs purge mail 1 --all", status: exitUsage, err: "either IDs or --all"},
 	} {
 		s.verify(t)
 		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
@@ -147,4 +173,7 @@ func TestDirectoryInUse(t *testing.T) {
 	check(t, err)
 	defer db.Close()
 	step{line: "push q a", status: exitFailure, err: "in use by another engine"}.verify(t)
+	for _, line := range []string{"pop q", "ls", "export", "import", "backup", "jobs counts"} {
+		step{line: line, status: exitFailure, err: "use --url"}.verify(t)
+	}
 }

@@ -3,10 +3,7 @@ package main
 import (
 	"context"
 	"io"
-	"os"
 	"sync/atomic"
-
-	"golang.org/x/term"
 
 	"github.com/fastrq/fastrq-embedded/internal/visible"
 )
@@ -22,8 +19,7 @@ type printer struct {
 }
 
 func newPrinter(out io.Writer, null bool) printer {
-	file, ok := out.(*os.File)
-	return printer{out, null, ok && term.IsTerminal(int(file.Fd()))}
+	return printer{out, null, isTerminal(out)}
 }
 
 // A formatter appends the record for an element.
@@ -34,7 +30,7 @@ func (p printer) appendValue(buf []byte, value string) []byte {
 	if p.terminal {
 		value = visible.String(value)
 	}
-	return append(append(buf, value...), terminator(p.null))
+	return append(append(buf, value...), framingOf(p.null).end())
 }
 
 // printAll writes elements and returns how many were certainly written whole. It

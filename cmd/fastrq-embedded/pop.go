@@ -45,7 +45,7 @@ func (c *popCommand) wanted() int {
 }
 
 func (c *popCommand) Run(ctx context.Context, std streams) error {
-	return c.use(func(db *engine.DB) error { return c.pop(ctx, db, std) }, persist.MustExist())
+	return c.use(ctx, func(db queue.Backend) error { return c.pop(ctx, db, std) }, persist.MustExist())
 }
 
 func (c *popCommand) pop(ctx context.Context, backend queue.Backend, std streams) error {

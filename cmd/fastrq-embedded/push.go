@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/queue"
 )
 
@@ -50,7 +49,7 @@ func (c *pushCommand) limit() queue.Limit {
 }
 
 func (c *pushCommand) Run(ctx context.Context, std streams) error {
-	return c.use(func(db *engine.DB) error { return c.push(ctx, db, std) })
+	return c.use(ctx, func(db queue.Backend) error { return c.push(ctx, db, std) })
 }
 
 func (c *pushCommand) push(ctx context.Context, backend queue.Backend, std streams) error {
@@ -91,7 +90,7 @@ func pushTo[T any](ctx context.Context, c *pushCommand, std streams, backend que
 	if len(c.Values) > 0 {
 		return printEvicted(p.pushArguments(ctx))
 	}
-	return readBatches(ctx, std.in, c.Null, func(batch []record) error {
+	return readBatches(ctx, std.in, framingOf(c.Null), func(batch []record) error {
 		return printEvicted(p.pushRecords(ctx, batch))
 	})
 }
@@ -112,7 +111,7 @@ func (p *pusher[T]) pushRecords(ctx context.Context, records []record) error {
 	for _, r := range records {
 		value, err := p.parse(r.text)
 		if err != nil {
-			return cmp.Or(p.pushEach(ctx, values, records), atRecord(r.number, p.Null, err))
+			return cmp.Or(p.pushEach(ctx, values, records), framingOf(p.Null).at(r.number, err))
 		}
 		values = append(values, value)
 	}
@@ -133,7 +132,7 @@ func (p *pusher[T]) pushEach(ctx context.Context, values []T, records []record) 
 		case err == nil, errors.Is(err, errCondition):
 			return err
 		case len(values) == 1 || !errors.Is(err, queue.ErrNoRoom) && !errors.Is(err, queue.ErrTooLarge):
-			return atRecord(records[0].number, p.Null, err)
+			return framingOf(p.Null).at(records[0].number, err)
 		}
 	}
 	half := len(values) / 2

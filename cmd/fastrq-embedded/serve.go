@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -32,7 +31,7 @@ const (
 )
 
 type serveCommand struct {
-	location
+	directory
 	Memory    bool       `env:"FASTRQ_MEMORY" help:"Keep the data in memory only."`
 	Sync      syncPolicy `env:"FASTRQ_SYNC" default:"always" placeholder:"WHEN" help:"Sync before each reply ('always', the default), or at an interval such as 10ms."`
 	MaxMemory byteSize   `env:"FASTRQ_MAX_MEMORY" placeholder:"SIZE" help:"Refuse to grow while the data in memory takes this much, such as 2GiB."`
@@ -67,12 +66,9 @@ func (c *serveCommand) Validate(parsed *kong.Context) error {
 	if c.MaxClients < 1 {
 		return fmt.Errorf("--max-clients must be at least 1, not %d", c.MaxClients)
 	}
-	given := func(flag string) bool {
-		return slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == flag })
-	}
 	// Whoever names a directory must not be left with nothing in it. Only a flag
 	// overrides the environment.
-	wantsDisk := given("dir") || given("sync") || !given("memory") && os.Getenv("FASTRQ_DIR") != ""
+	wantsDisk := given(parsed, "dir") || given(parsed, "sync") || !given(parsed, "memory") && os.Getenv("FASTRQ_DIR") != ""
 	if c.Memory && wantsDisk {
 		return errors.New("--memory can't be used with --dir or --sync, as flags or from the environment")
 	}
@@ -91,7 +87,7 @@ func (c *serveCommand) Run(ctx context.Context, std streams) error {
 		return err
 	}
 	defer listeners.close()
-	db, err := c.open(log)
+	db, err := c.openEngine(log)
 	if err != nil {
 		return err
 	}
@@ -113,7 +109,7 @@ func (c *serveCommand) password() (string, error) {
 	defer file.Close()
 	var password string
 	lines := 0
-	err = readRecords(file, false, func(r record) { password, lines = r.text, lines+1 })
+	err = readRecords(file, &textLines, func(r record) { password, lines = r.text, lines+1 })
 	if err == nil && lines != 1 {
 		err = fmt.Errorf("want one line, not %d", lines)
 	}
@@ -130,7 +126,7 @@ func (c *serveCommand) logger(out io.Writer) *slog.Logger {
 	return slog.New(slog.NewTextHandler(out, nil))
 }
 
-func (c *serveCommand) open(log *slog.Logger) (*engine.DB, error) {
+func (c *serveCommand) openEngine(log *slog.Logger) (*engine.DB, error) {
 	if c.Memory {
 		log.Info("starting", "version", version(), "memory", true)
 		return engine.New(engine.MaxMemory(int(c.MaxMemory))), nil
