@@ -23,6 +23,7 @@ type DB struct {
 	// scripted is set once the server is known to lack the FQ and JOB commands.
 	scripted atomic.Bool
 
+	convoys  sync.Map // by a node's address
 	lines    lines
 	blockers blockers
 	// patience is the longest that one command blocks, after which a wait looks again.

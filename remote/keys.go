@@ -18,19 +18,19 @@ func (db *DB) Keys() queue.KeyStore { return keyStore{db} }
 type keyStore struct{ db *DB }
 
 func (s keyStore) Delete(ctx context.Context, key string) (bool, error) {
-	return boolean(s.db.Do(ctx, "unlink", key))
+	return boolean(s.db.write(ctx, "unlink", key))
 }
 
 func (s keyStore) Expire(ctx context.Context, key string, ttl time.Duration) (bool, error) {
-	return boolean(s.db.Do(ctx, "pexpire", key, layout.Millis(ttl)))
+	return boolean(s.db.write(ctx, "pexpire", key, layout.Millis(ttl)))
 }
 
 func (s keyStore) ExpireAt(ctx context.Context, key string, deadline time.Time) (bool, error) {
-	return boolean(s.db.Do(ctx, "pexpireat", key, layout.UnixMilli(deadline)))
+	return boolean(s.db.write(ctx, "pexpireat", key, layout.UnixMilli(deadline)))
 }
 
 func (s keyStore) Persist(ctx context.Context, key string) (bool, error) {
-	return boolean(s.db.Do(ctx, "persist", key))
+	return boolean(s.db.write(ctx, "persist", key))
 }
 
 func (s keyStore) TTL(ctx context.Context, key string) (time.Duration, error) {

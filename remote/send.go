@@ -22,8 +22,17 @@ func (once) NoRetry() bool { return true }
 // Do sends any command, at most once, and returns its reply as [redis.Cmd] has it,
 // or nil for a null. Its errors are those of the handles.
 func (db *DB) Do(ctx context.Context, args ...any) (any, error) {
+	return db.sendOnce(ctx, db.client, args)
+}
+
+// write is Do for a command that may share a pipeline, and has its key first.
+func (db *DB) write(ctx context.Context, args ...any) (any, error) {
+	return db.sendOnce(ctx, db.route(ctx, args[1].(string), args), args)
+}
+
+func (db *DB) sendOnce(ctx context.Context, by processor, args []any) (any, error) {
 	cmd := redis.NewCmd(ctx, args...)
-	err := db.send(ctx, db.client, once{cmd}, queue.ErrOutcomeUnknown)
+	err := db.send(ctx, by, once{cmd}, queue.ErrOutcomeUnknown)
 	return cmd.Val(), err
 }
 
@@ -34,13 +43,18 @@ func (db *DB) read(ctx context.Context, args ...any) (any, error) {
 	return cmd.Val(), err
 }
 
+// A processor is a client or a convoy.
+type processor interface {
+	Process(ctx context.Context, cmd redis.Cmder) error
+}
+
 // send runs a command. lost is the error if no reply comes.
-func (db *DB) send(ctx context.Context, client redis.UniversalClient, cmd redis.Cmder, lost error) error {
+func (db *DB) send(ctx context.Context, by processor, cmd redis.Cmder, lost error) error {
 	if err := db.enter(ctx); err != nil {
 		return err
 	}
 	defer db.leave()
-	return db.explain(ctx, client.Process(ctx, cmd), lost)
+	return db.explain(ctx, by.Process(ctx, cmd), lost)
 }
 
 var (
@@ -67,7 +81,7 @@ func newScript(source string) *script {
 // eval runs a script, whose first argument names one of its operations.
 func (db *DB) eval(ctx context.Context, s *script, keys []any, args ...any) (any, error) {
 	args = slices.Concat([]any{"evalsha", s.digest, len(keys)}, keys, args)
-	reply, err := db.Do(ctx, args...)
+	reply, err := db.sendOnce(ctx, db.route(ctx, keys[0].(string), args), args)
 	if err != nil && redis.HasErrorPrefix(err, "NOSCRIPT") {
 		args[0], args[1] = "eval", s.source
 		return db.Do(ctx, args...)
@@ -79,7 +93,7 @@ func (db *DB) eval(ctx context.Context, s *script, keys []any, args ...any) (any
 // servers a script stands in for it, with the same arguments and the same reply.
 func (db *DB) extended(ctx context.Context, standIn *script, keys []any, command ...any) (any, error) {
 	if !db.scripted.Load() {
-		if reply, err := db.Do(ctx, command...); !errors.Is(err, errUnknownCommand) {
+		if reply, err := db.write(ctx, command...); !errors.Is(err, errUnknownCommand) {
 			return reply, err
 		}
 		db.scripted.Store(true)

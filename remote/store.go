@@ -24,7 +24,7 @@ type kind[T any] struct {
 	length             any
 	push, pop, popWait [2]any
 	validate           func(...T) error
-	write              func(args []any, element T) []any
+	encode             func(args []any, element T) []any
 	read               func(*reader) T
 }
 
@@ -93,7 +93,7 @@ func (s *store[T]) pushNow(ctx context.Context, p *queue.Push[T]) (err error) {
 	}
 	command = append(command, "items")
 	for _, value := range p.Values {
-		command = s.write(command, value)
+		command = s.encode(command, value)
 	}
 	var r *reader
 	if len(p.Values) == 0 { // the commands want an item, but an Overflow evicts even without
@@ -110,14 +110,14 @@ func (s *store[T]) Pop(ctx context.Context, from queue.Source) (value T, err err
 	if err := from.End.Validate(); err != nil {
 		return value, err
 	}
-	return one(readerOf(s.db.Do(ctx, s.pop[from.End], from.Key)), s.read)
+	return one(readerOf(s.db.write(ctx, s.pop[from.End], from.Key)), s.read)
 }
 
 func (s *store[T]) PopN(ctx context.Context, from queue.Source, n int) ([]T, error) {
 	if err := cmp.Or(from.End.Validate(), queue.ValidateCount(n)); err != nil {
 		return nil, err
 	}
-	return all(readerOf(s.db.Do(ctx, s.pop[from.End], from.Key, bounded(n))), s.read)
+	return all(readerOf(s.db.write(ctx, s.pop[from.End], from.Key, bounded(n))), s.read)
 }
 
 func (s *store[T]) Move(ctx context.Context, from queue.Source, to queue.Target) (moved queue.Moved[T], err error) {
@@ -125,7 +125,7 @@ func (s *store[T]) Move(ctx context.Context, from queue.Source, to queue.Target)
 		return moved, err
 	}
 	if s.movesPlainly(to) {
-		return one(readerOf(s.db.Do(ctx, "lmove", from.Key, to.Key, sides[from.End], sides[to.End])), s.moved)
+		return one(readerOf(s.db.write(ctx, "lmove", from.Key, to.Key, sides[from.End], sides[to.End])), s.moved)
 	}
 	return one(readerOf(s.db.eval(ctx, queueScript, []any{from.Key, to.Key},
 		"move", s.name, sides[from.End], sides[to.End], policies[to.Limit.Policy], bounded(to.Limit.Len))), s.moved)
@@ -168,7 +168,7 @@ func (s *listStore) Push(ctx context.Context, p *queue.Push[string]) (err error)
 	if err := cmp.Or(s.validate(p.Values...), p.To.Validate()); err != nil {
 		return err
 	}
-	p.Len, err = integer(s.db.Do(ctx, with(p.Values, plainPush[p.To.End], p.To.Key)...))
+	p.Len, err = integer(s.db.write(ctx, with(p.Values, plainPush[p.To.End], p.To.Key)...))
 	p.Accepted = err == nil
 	return err
 }
@@ -184,12 +184,12 @@ func (s *listStore) Range(ctx context.Context, key string, start, stop int) ([]s
 }
 
 func (s *listStore) Trim(ctx context.Context, key string, start, stop int) error {
-	_, err := s.db.Do(ctx, "ltrim", key, bounded(start), bounded(stop))
+	_, err := s.db.write(ctx, "ltrim", key, bounded(start), bounded(stop))
 	return err
 }
 
 func (s *listStore) Remove(ctx context.Context, key, value string, count int) (int, error) {
-	return integer(s.db.Do(ctx, "lrem", key, bounded(count), value))
+	return integer(s.db.write(ctx, "lrem", key, bounded(count), value))
 }
 
 type sortedSetStore struct{ store[queue.Item] }
@@ -215,5 +215,5 @@ func (s *sortedSetStore) Remove(ctx context.Context, key string, values []string
 		_, err := s.Len(ctx, key) // for its errors
 		return 0, err
 	}
-	return integer(s.db.Do(ctx, with(values, "zrem", key)...))
+	return integer(s.db.write(ctx, with(values, "zrem", key)...))
 }
