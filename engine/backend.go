@@ -59,12 +59,12 @@ type ops[T any] struct {
 }
 
 var listOps = ops[string]{
-	keyspace.List, checkValues, (*Tx).push, (*Tx).Pop, (*Tx).PopN, (*Tx).Move,
+	keyspace.List, queue.ValidateValues, (*Tx).push, (*Tx).Pop, (*Tx).PopN, (*Tx).Move,
 	(*Tx).LLen, (*Tx).IndexOf, (*Tx).LTrim, (*Tx).LRange,
 }
 
 var sortedSetOps = ops[queue.Item]{
-	keyspace.SortedSet, checkItems, (*Tx).zpush, (*Tx).ZPop, (*Tx).ZPopN, (*Tx).ZMove,
+	keyspace.SortedSet, queue.ValidateItems, (*Tx).zpush, (*Tx).ZPop, (*Tx).ZPopN, (*Tx).ZMove,
 	(*Tx).ZCard, (*Tx).ZIndexOf, (*Tx).ZTrim,
 	func(tx *Tx, key string, start, stop int) ([]queue.Item, error) {
 		return tx.ZRange(key, Ranks(start, stop))
@@ -141,7 +141,11 @@ func (s *listStore) Remove(ctx context.Context, key, value string, count int) (i
 type sortedSetStore struct{ store[queue.Item] }
 
 func (s *sortedSetStore) Pop(ctx context.Context, from queue.Source) (queue.Item, error) {
-	return call(ctx, s.db, func(tx *Tx) (queue.Item, error) { return tx.ZPop(from) })
+	if !s.db.begin(ctx) {
+		return enqueue(ctx, s.db, func(tx *Tx) (queue.Item, error) { return tx.ZPop(from) })
+	}
+	item, err := s.db.tx.ZPop(from)
+	return item, s.db.finish(err)
 }
 
 func (s *sortedSetStore) Remove(ctx context.Context, key string, values []string) (int, error) {

@@ -190,7 +190,7 @@ func (q TxJobs) Settle(receipt string, verdict queue.Verdict) error {
 // Dead returns up to n dead jobs, after the offset that died first.
 func (q TxJobs) Dead(offset, n int) ([]queue.Job, error) {
 	var jobs []queue.Job
-	err := q.current(checkCount(min(offset, n)), func() error {
+	err := q.current(queue.ValidateCount(min(offset, n)), func() error {
 		items, err := q.tx.ZRange(q.keys.Dead, Ranks(0, -1).Limit(offset, n))
 		for _, item := range items {
 			job, err := q.record(item.Value)

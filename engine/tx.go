@@ -128,8 +128,8 @@ func (tx *Tx) overwrite(key string) (*keyspace.Entry, error) {
 }
 
 func (tx *Tx) ensure(index int, key string) (*keyspace.Entry, error) {
-	if len(key) > queue.MaxKeySize {
-		return nil, tooLarge("key", len(key), queue.MaxKeySize)
+	if err := queue.ValidateKey(key); err != nil {
+		return nil, err
 	}
 	return tx.keys.Ensure(index, key), nil
 }
@@ -146,32 +146,9 @@ func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", queue.ErrInvalid, fmt.Sprintf(format, args...))
 }
 
-func checkValues(values ...string) error {
-	for _, value := range values {
-		if len(value) > queue.MaxValueSize {
-			return tooLarge("value", len(value), queue.MaxValueSize)
-		}
-	}
-	return nil
-}
-
-func checkEnd(end queue.End) error {
-	if end > queue.Back {
-		return invalid("unknown end %d", end)
-	}
-	return nil
-}
-
 func checkDatabase(index int) error {
 	if index < 0 || index >= Databases {
 		return invalid("there is no database %d", index)
-	}
-	return nil
-}
-
-func checkCount(n int) error {
-	if n < 0 {
-		return invalid("a count must not be negative, not %d", n)
 	}
 	return nil
 }

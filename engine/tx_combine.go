@@ -95,7 +95,7 @@ func (tx *Tx) interCard(limit int, keys []string, sorted bool) (n int, err error
 // ZStore replaces a key, whatever it was, with a sorted set of items, and returns
 // its length. With ZCombine or ZRange, it does what ZUNIONSTORE and its kin do.
 func (tx *Tx) ZStore(key string, items []queue.Item) (int, error) {
-	return tx.store(key, sizeOfItems(items), checkItems(items...), func(e *keyspace.Entry) {
+	return tx.store(key, sizeOfItems(items), queue.ValidateItems(items...), func(e *keyspace.Entry) {
 		for _, item := range items {
 			tx.put(e, item)
 		}
@@ -104,7 +104,7 @@ func (tx *Tx) ZStore(key string, items []queue.Item) (int, error) {
 
 // SStore is ZStore for a set.
 func (tx *Tx) SStore(key string, members []string) (int, error) {
-	return tx.store(key, sizeOf(members...), checkValues(members...), func(e *keyspace.Entry) { tx.addMembers(e, members...) })
+	return tx.store(key, sizeOf(members...), queue.ValidateValues(members...), func(e *keyspace.Entry) { tx.addMembers(e, members...) })
 }
 
 func (tx *Tx) store(key string, size int, refusal error, fill func(*keyspace.Entry)) (int, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fastrq/fastrq-embedded/internal/dict"
 	"github.com/fastrq/fastrq-embedded/internal/keyspace"
+	"github.com/fastrq/fastrq-embedded/queue"
 )
 
 // A Field is an element of a hash.
@@ -17,7 +18,7 @@ func toField(f dict.Field) Field { return Field(f) }
 func (tx *Tx) HSet(key string, fields ...Field) (added int, err error) {
 	size := 0
 	for _, f := range fields {
-		if err := checkValues(f.Name, f.Value); err != nil {
+		if err := queue.ValidateValues(f.Name, f.Value); err != nil {
 			return 0, err
 		}
 		size += sizeOf(f.Name, f.Value)

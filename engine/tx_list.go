@@ -55,7 +55,7 @@ func (tx *Tx) PopN(from queue.Source, n int) ([]string, error) {
 // them unless that fails. It returns queue.ErrEmpty if the key does not exist.
 func (tx *Tx) PopView(from queue.Source, n int, use func(View) error) error {
 	e, err := tx.source(from, keyspace.List)
-	if err := cmp.Or(checkCount(n), err); err != nil {
+	if err := cmp.Or(queue.ValidateCount(n), err); err != nil {
 		return err
 	}
 	n = min(n, e.Len())
@@ -159,7 +159,7 @@ func (tx *Tx) LIndex(key string, i int) (string, error) {
 func (tx *Tx) LSet(key string, i int, value string) error {
 	e, i, err := tx.element(key, i)
 	if err == nil {
-		err = checkValues(value)
+		err = queue.ValidateValues(value)
 	}
 	if err == nil {
 		err = tx.grow(key, len(value))
@@ -191,7 +191,7 @@ func (tx *Tx) element(key string, i int) (*keyspace.Entry, int, error) {
 // side is queue.Front, and after it if queue.Back. It returns the length of the
 // list, which is 0 if the key does not exist, or -1 if pivot is not in it.
 func (tx *Tx) LInsert(key string, side queue.End, pivot, value string) (int, error) {
-	if err := cmp.Or(checkEnd(side), checkValues(value)); err != nil {
+	if err := cmp.Or(side.Validate(), queue.ValidateValues(value)); err != nil {
 		return 0, err
 	}
 	e, err := tx.read(key, keyspace.List)
@@ -240,7 +240,7 @@ type Search struct {
 
 // LPos returns the indexes of the elements of a list that equal value.
 func (tx *Tx) LPos(key, value string, how Search) ([]int, error) {
-	if err := cmp.Or(checkEnd(how.From), checkCount(min(how.Skip, how.Count, how.MaxLen))); err != nil {
+	if err := cmp.Or(how.From.Validate(), queue.ValidateCount(min(how.Skip, how.Count, how.MaxLen))); err != nil {
 		return nil, err
 	}
 	e, err := tx.read(key, keyspace.List)

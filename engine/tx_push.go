@@ -14,7 +14,7 @@ import (
 
 // target returns the entry that a push to to would write.
 func (tx *Tx) target(to *queue.Target, kind keyspace.Kind) (*keyspace.Entry, error) {
-	if err := checkEnd(to.End); err != nil {
+	if err := to.End.Validate(); err != nil {
 		return nil, err
 	}
 	if err := to.Limit.Validate(); err != nil {
@@ -25,7 +25,7 @@ func (tx *Tx) target(to *queue.Target, kind keyspace.Kind) (*keyspace.Entry, err
 
 // source returns the entry that has an element to pop, or queue.ErrEmpty.
 func (tx *Tx) source(from queue.Source, kind keyspace.Kind) (*keyspace.Entry, error) {
-	if err := checkEnd(from.End); err != nil {
+	if err := from.End.Validate(); err != nil {
 		return nil, err
 	}
 	e, err := tx.read(from.Key, kind)
@@ -37,7 +37,7 @@ func (tx *Tx) source(from queue.Source, kind keyspace.Kind) (*keyspace.Entry, er
 
 // sourceOf is source for up to n elements. It returns how many there are to pop.
 func (tx *Tx) sourceOf(n int, from queue.Source, kind keyspace.Kind) (*keyspace.Entry, int, error) {
-	if err := checkCount(n); err != nil {
+	if err := queue.ValidateCount(n); err != nil {
 		return nil, 0, err
 	}
 	e, err := tx.source(from, kind)
@@ -45,30 +45,6 @@ func (tx *Tx) sourceOf(n int, from queue.Source, kind keyspace.Kind) (*keyspace.
 		err = nil
 	}
 	return e, min(n, e.Len()), err
-}
-
-// admit reports whether offered values may be pushed to a key of the given length.
-func admit(length, offered int, cond queue.Cond, limit queue.Limit) (bool, error) {
-	switch {
-	case cond > queue.KeyMissing:
-		return false, invalid("unknown condition %d", cond)
-	case cond == queue.KeyExists && length == 0, cond == queue.KeyMissing && length > 0:
-		return false, nil
-	}
-	err := fits(length, offered, limit)
-	return err == nil, err
-}
-
-func fits(length, offered int, limit queue.Limit) error {
-	switch {
-	case limit.Policy != queue.Refuse:
-		return nil
-	case length >= limit.Len:
-		return queue.ErrFull
-	case offered > limit.Len-length:
-		return queue.ErrNoRoom
-	}
-	return nil
 }
 
 // excess returns how many elements of e an overflow must evict.
@@ -89,7 +65,7 @@ func (tx *Tx) Push(to queue.Target, cond queue.Cond, values ...string) (queue.Pu
 
 func (tx *Tx) push(p *queue.Push[string]) error {
 	values := p.Values
-	if err := checkValues(values...); err != nil {
+	if err := queue.ValidateValues(values...); err != nil {
 		return err
 	}
 	e, err := tx.target(&p.To, keyspace.List)
@@ -97,7 +73,7 @@ func (tx *Tx) push(p *queue.Push[string]) error {
 		return err
 	}
 	p.Len = e.List().Len()
-	if ok, err := admit(p.Len, len(values), p.Cond, p.To.Limit); !ok {
+	if ok, err := p.Cond.Admits(p.Len, len(values), p.To.Limit); !ok {
 		return err
 	}
 	if p.Cond == queue.Absent {
@@ -121,7 +97,7 @@ func (tx *Tx) push(p *queue.Push[string]) error {
 
 // pushOne is push without the steps that most pushes have no use for.
 func (tx *Tx) pushOne(to *queue.Target, value string) (length int, err error) {
-	if err := checkValues(value); err != nil {
+	if err := queue.ValidateValues(value); err != nil {
 		return 0, err
 	}
 	e, err := tx.target(to, keyspace.List)
@@ -129,7 +105,7 @@ func (tx *Tx) pushOne(to *queue.Target, value string) (length int, err error) {
 		return 0, err
 	}
 	length = e.List().Len()
-	if err := fits(length, 1, to.Limit); err != nil {
+	if err := to.Limit.Fits(length, 1); err != nil {
 		return length, err
 	}
 	if err := tx.grow(to.Key, len(value)); err != nil {
@@ -168,7 +144,7 @@ func (tx *Tx) ZPush(to queue.Target, cond queue.Cond, items ...queue.Item) (queu
 }
 
 func (tx *Tx) zpush(p *queue.Push[queue.Item]) error {
-	if err := checkItems(p.Values...); err != nil {
+	if err := queue.ValidateItems(p.Values...); err != nil {
 		return err
 	}
 	e, err := tx.target(&p.To, keyspace.SortedSet)
@@ -176,7 +152,7 @@ func (tx *Tx) zpush(p *queue.Push[queue.Item]) error {
 		return err
 	}
 	p.Len = e.Len()
-	if ok, err := admit(p.Len, len(p.Values), p.Cond, p.To.Limit); !ok {
+	if ok, err := p.Cond.Admits(p.Len, len(p.Values), p.To.Limit); !ok {
 		return err
 	}
 	if err := tx.growSorted(e, p.Values...); err != nil {
@@ -244,7 +220,7 @@ func (tx *Tx) route(from queue.Source, to queue.Target, kind keyspace.Kind) (src
 	if src == dst {
 		length--
 	}
-	return src, dst, fits(length, 1, to.Limit)
+	return src, dst, to.Limit.Fits(length, 1)
 }
 
 // Move pops an element from one list and pushes it to another, or the same, as

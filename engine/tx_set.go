@@ -5,13 +5,14 @@ import (
 
 	"github.com/fastrq/fastrq-embedded/internal/dict"
 	"github.com/fastrq/fastrq-embedded/internal/keyspace"
+	"github.com/fastrq/fastrq-embedded/queue"
 )
 
 func toMember(f dict.Field) string { return f.Name }
 
 // SAdd adds members to a set, and returns how many are new.
 func (tx *Tx) SAdd(key string, members ...string) (added int, err error) {
-	if err := checkValues(members...); err != nil {
+	if err := queue.ValidateValues(members...); err != nil {
 		return 0, err
 	}
 	e, err := tx.write(key, keyspace.Set)
@@ -86,7 +87,7 @@ func (tx *Tx) SRandMember(key string, n int) ([]string, error) {
 
 // SPop removes and returns up to n members of a set, at random.
 func (tx *Tx) SPop(key string, n int) ([]string, error) {
-	if err := checkCount(n); err != nil {
+	if err := queue.ValidateCount(n); err != nil {
 		return nil, err
 	}
 	members, err := tx.SRandMember(key, n)

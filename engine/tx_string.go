@@ -30,7 +30,7 @@ func (tx *Tx) Set(key, value string) error { return tx.set(key, value, false) }
 func (tx *Tx) SetKeepTTL(key, value string) error { return tx.set(key, value, true) }
 
 func (tx *Tx) set(key, value string, keepTTL bool) error {
-	if err := checkValues(value); err != nil {
+	if err := queue.ValidateValues(value); err != nil {
 		return err
 	}
 	e, err := tx.overwrite(key)

@@ -9,18 +9,6 @@ import (
 	"github.com/fastrq/fastrq-embedded/zset"
 )
 
-func checkItems(items ...queue.Item) error {
-	for _, item := range items {
-		if math.IsNaN(item.Score) {
-			return queue.ErrNaN
-		}
-		if err := checkValues(item.Value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // growSorted is grow for items, unless they only give values of e new scores.
 func (tx *Tx) growSorted(e *keyspace.Entry, items ...queue.Item) error {
 	err := tx.grow(e.Name(), sizeOfItems(items))
@@ -63,7 +51,7 @@ func allows[T int64 | float64](when When, old, next T, present bool) bool {
 // ZAddIf is ZAdd for the items that pass when. It also returns how many values
 // got a different score.
 func (tx *Tx) ZAddIf(key string, when When, items ...queue.Item) (added, updated int, err error) {
-	if err := checkItems(items...); err != nil {
+	if err := queue.ValidateItems(items...); err != nil {
 		return 0, 0, err
 	}
 	e, err := tx.write(key, keyspace.SortedSet)
@@ -95,7 +83,7 @@ func (tx *Tx) ZIncrBy(key, value string, by float64) (float64, error) {
 
 // ZIncrByIf is ZIncrBy if the sum passes when, and reports whether it did.
 func (tx *Tx) ZIncrByIf(key string, when When, value string, by float64) (score float64, ok bool, err error) {
-	if err := checkItems(queue.Item{Value: value, Score: by}); err != nil {
+	if err := queue.ValidateItems(queue.Item{Value: value, Score: by}); err != nil {
 		return 0, false, err
 	}
 	e, err := tx.write(key, keyspace.SortedSet)

@@ -50,7 +50,7 @@ func ValidateCount(n int) error {
 // Validate returns ErrInvalid unless e is Front or Back.
 func (e End) Validate() error {
 	if e > Back {
-		return fmt.Errorf("%w: unknown end %d", ErrInvalid, e)
+		return unknown("end", uint8(e))
 	}
 	return nil
 }
@@ -58,7 +58,7 @@ func (e End) Validate() error {
 // Validate returns ErrInvalid for an unknown condition.
 func (c Cond) Validate() error {
 	if c > KeyMissing {
-		return fmt.Errorf("%w: unknown condition %d", ErrInvalid, c)
+		return unknown("condition", uint8(c))
 	}
 	return nil
 }
@@ -74,7 +74,10 @@ func (c Cond) Admits(length, offered int, limit Limit) (bool, error) {
 	if c == KeyExists && length == 0 || c == KeyMissing && length > 0 {
 		return false, nil
 	}
-	err := cmp.Or(c.Validate(), limit.Fits(length, offered))
+	err := c.Validate()
+	if err == nil {
+		err = limit.Fits(length, offered)
+	}
 	return err == nil, err
 }
 
@@ -91,6 +94,14 @@ func (l Limit) Fits(length, offered int) error {
 	return nil
 }
 
+// unknown and overLimit stay out of line, so that the checks can be inlined.
+//
+//go:noinline
+func unknown(what string, n uint8) error {
+	return fmt.Errorf("%w: unknown %s %d", ErrInvalid, what, n)
+}
+
+//go:noinline
 func overLimit(what string, size, limit int) error {
 	return fmt.Errorf("%s of %d bytes is %w: the limit is %d", what, size, ErrTooLarge, limit)
 }
