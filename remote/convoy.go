@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -53,11 +54,16 @@ func (c *convoy) Process(ctx context.Context, cmd redis.Cmder) error {
 		}
 		<-r.arrived
 	}
-	if r.cmd.Val() != nil { // go-redis fails a whole pipeline, even the replies that it has read
-		return nil
+	if err := r.cmd.Err(); err != nil && !answered(r.cmd) {
+		return err
 	}
-	return r.cmd.Err()
+	return nil
 }
+
+// answered reports whether a command surely has its whole reply. go-redis fails all of
+// a broken pipeline, even the replies that it has read, and gives the one that was cut
+// short the zero value of its type.
+func answered(cmd once) bool { return cmd.Val() != nil && !reflect.ValueOf(cmd.Val()).IsZero() }
 
 func (c *convoy) withdraw(r rider) bool {
 	c.mu.Lock()

@@ -23,3 +23,17 @@ func CheckURL(url string) error {
 	_, err := parseURL(url)
 	return err
 }
+
+// Lanes is how many round trips to a node are under way before commands queue.
+const Lanes = lanes
+
+// Queued returns how many commands wait for a lane.
+func (db *DB) Queued() (n int) {
+	for _, value := range db.convoys.Range {
+		c := value.(*convoy)
+		c.mu.Lock()
+		n += len(c.queued)
+		c.mu.Unlock()
+	}
+	return n
+}
