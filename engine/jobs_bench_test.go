@@ -26,7 +26,7 @@ var jobEngines = []struct {
 
 // jobRounds returns rounds of put, reserve and ack, on a queue that keeps that many
 // jobs waiting and in flight. Each ack is of a job picked at random.
-func jobRounds(b *testing.B, db *engine.DB, workers, perRound, waiting, inFlight int) rounds.Round {
+func jobRounds(b testing.TB, db *engine.DB, workers, perRound, waiting, inFlight int) rounds.Round {
 	ctx, jobs := b.Context(), queue.NewJobs(db, "q", queue.Lease(time.Hour))
 	for batch := range slices.Chunk(slices.Repeat([]queue.JobSpec{{Body: jobBody}}, waiting+inFlight), 10_000) {
 		expect.OK(b)(jobs.PutAll(ctx, batch...))
@@ -59,6 +59,19 @@ func jobRounds(b *testing.B, db *engine.DB, workers, perRound, waiting, inFlight
 				}
 			}
 		})
+	}
+}
+
+// An ack that searched the jobs in flight would be hundreds of times slower. Load
+// can only slow a round, so the best of many is steady.
+func TestAckCostsAboutTheSameWithManyInFlight(t *testing.T) {
+	few, many := jobRounds(t, inMemory(t), 1, 100, 0, 100), jobRounds(t, inMemory(t), 1, 100, 0, 100_000)
+	bestFew, bestMany := few(), many()
+	for range 100 {
+		bestFew, bestMany = min(bestFew, few()), min(bestMany, many())
+	}
+	if bestMany > 5*bestFew {
+		t.Errorf("a job takes %.0f ns with 100 in flight, and %.0f ns with 100,000", bestFew, bestMany)
 	}
 }
 

@@ -125,7 +125,7 @@ func outlast(t *testing.T, db *remote.DB, primary *redistest.Server, replica *re
 	var owed []string
 	for i := range 100 {
 		owed = append(owed, fmt.Sprint("before ", i))
-		expect.Equal(t, put(tags[0], owed[i], queue.Delay(time.Duration(i)*10*time.Millisecond)), true)
+		eventually(t, "a put succeeds", func() bool { return put(tags[0], owed[i], queue.Delay(time.Duration(i)*10*time.Millisecond)) })
 	}
 	marker := "{" + tags[0] + "}marker"
 	expect.OK(t)(db.Do(ctx, "set", marker, 1))

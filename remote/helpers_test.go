@@ -47,8 +47,14 @@ func startRedis(tb testing.TB) string { return redistest.Start(tb, "redis-server
 // onEach runs a test on this project's server and on Redis.
 func onEach(t *testing.T, test func(t *testing.T, addr string)) {
 	t.Parallel()
-	t.Run("ours", func(t *testing.T) { test(t, startOurs(t)) })
-	t.Run("Redis", func(t *testing.T) { test(t, startRedis(t)) })
+	t.Run("ours", func(t *testing.T) {
+		t.Parallel()
+		test(t, startOurs(t))
+	})
+	t.Run("Redis", func(t *testing.T) {
+		t.Parallel()
+		test(t, startRedis(t))
+	})
 }
 
 func open(tb testing.TB, url string) *remote.DB {

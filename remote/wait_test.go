@@ -88,9 +88,11 @@ func TestWaitEndsWithoutTheRightToUnblock(t *testing.T) {
 
 func TestWaitOutlastsTheReadTimeout(t *testing.T) {
 	onEach(t, func(t *testing.T, addr string) {
-		q := queue.New(open(t, "redis://"+addr+"?read_timeout=900ms"), "q")
+		db := open(t, "redis://"+addr+"?read_timeout=3s")
+		db.SetPatience(time.Hour)
+		q := queue.New(db, "q")
 		waiting := expect.Go(func() (string, error) { return q.PopWait(t.Context()) })
-		time.Sleep(1200 * time.Millisecond)
+		time.Sleep(3500 * time.Millisecond)
 		expect.OK(t)(q.Push(t.Context(), "a"))
 		expect.Value(t, "a")(waiting.Result())
 	})

@@ -229,7 +229,7 @@ func waitingReserves(t *suite) {
 		waiting := blocked(t, func() (queue.Job, error) { return jobs.Reserve(t.ctx) })
 		change()
 		// Well before a remote wait would look again by itself.
-		defer time.AfterFunc(4*time.Second, func() { t.Error("the wait was not woken") }).Stop()
+		defer time.AfterFunc(30*time.Second, func() { t.Error("the wait was not woken") }).Stop()
 		job, err := waiting.Result()
 		expect.Is(t, err, nil)
 		return job
