@@ -25,7 +25,7 @@ var (
 	zsetCycle = []step{zadd, zpopmin}
 )
 
-var workloads = slices.Concat(listWorkloads, zsetWorkloads, otherTypeWorkloads, scriptWorkloads, scaleWorkloads, specialWorkloads)
+var workloads = slices.Concat(listWorkloads, zsetWorkloads, otherTypeWorkloads, scriptWorkloads, variantWorkloads, scaleWorkloads, specialWorkloads)
 
 // single is a workload of one step, in both forms.
 func single(name string, holds collection, load Load, command string, want reply, tx func(*engine.Tx, *cursor) error) workload {
@@ -171,6 +171,9 @@ var specialWorkloads = []workload{
 	cycle("latency/fixed-zset", sortedSet, Load{Depth: 1, Size: 1_000_000, Value: 16, Rate: 20_000}, zsetCycle...),
 
 	{name: "expiry/mass", holds: list, load: Load{Clients: 1, Keys: 500_000, Size: 1}, method: &massExpiry},
+
+	{name: "open/list", holds: list, load: Load{Clients: 1, Size: 2_000_000}, method: &reopening},
+	{name: "open/zset", holds: sortedSet, load: Load{Clients: 1, Size: 500_000, Value: 16}, method: &reopening},
 
 	{name: "memory/list-element", holds: list, load: Load{Clients: 1, Size: 2_000_000}, method: &dataMemory},
 	{name: "memory/zset-member", holds: sortedSet, load: Load{Clients: 1, Size: 1_000_000, Value: 16}, method: &dataMemory},

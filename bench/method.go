@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // A sample is what one round found.
@@ -25,6 +27,7 @@ var (
 	fixedLoad   = method{round: (*trial).load, figure: P99}
 	wakeDelay   = method{round: (*trial).wake, figure: P50}
 	massExpiry  = method{round: (*trial).expire, figure: CPU, private: true}
+	reopening   = method{round: (*trial).reopen, figure: P50, private: true}
 	dataMemory  = method{round: (*trial).weighData, figure: Resident, private: true}
 	idleClients = method{round: (*trial).weighClients, figure: Resident, private: true}
 )
@@ -191,6 +194,25 @@ func (t *trial) expire(ctx context.Context) (sample, error) {
 	})
 	s.elapsed -= wait
 	return s, err
+}
+
+// reopen kills a full server, and times a new one on its files until it has the data.
+func (t *trial) reopen(ctx context.Context) (sample, error) {
+	if err := cmp.Or(t.fill(ctx), done(t.target.settle(ctx))); err != nil {
+		return sample{}, err
+	}
+	err := errors.Join(t.target.Close(), t.target.stop())
+	if t.target = nil; err != nil {
+		return sample{}, err
+	}
+	start := time.Now()
+	if t.target, err = t.start(ctx, t.Load, t.dir); err != nil {
+		return sample{}, err
+	}
+	for err = t.verify(ctx, 0); redis.HasErrorPrefix(err, "LOADING"); err = t.verify(ctx, 0) {
+		time.Sleep(time.Millisecond)
+	}
+	return sample{ops: 1, latencies: []time.Duration{time.Since(start)}}, err
 }
 
 func (t *trial) weighData(ctx context.Context) (sample, error) {

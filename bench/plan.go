@@ -15,8 +15,13 @@ type Path string
 // The paths.
 const (
 	RESP     Path = "resp"     // this project's server and its peers, under one load generator
+	Lua      Path = "lua"      // the same, with each command called from a script
 	Embedded Path = "embedded" // the Go API, against go-redis on the peers
+	Remote   Path = "remote"   // package remote on every server, against plain go-redis on the peers
 )
+
+// overWire reports whether every side is loaded by this package's own RESP client.
+func (p Path) overWire() bool { return p == RESP || p == Lua }
 
 // A Durability says when a write reaches the disk.
 type Durability string

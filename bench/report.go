@@ -72,28 +72,37 @@ type Result struct {
 	Error   string `json:"error,omitempty"`
 }
 
+// advantage is how many times better ours is than theirs, or zero if one is missing.
+func (f Figure) advantage(ours, theirs float64) float64 {
+	switch {
+	case ours == 0 || theirs == 0:
+		return 0
+	case f == Rate:
+		return ours / theirs
+	}
+	return theirs / ours
+}
+
+// against returns the peer that is best in a figure, and the first side's advantage over it.
+func (r *Result) against(f Figure) (best Side, ratio float64) {
+	for i := 1; i < len(r.Sides); i++ {
+		if x := f.advantage(r.Sides[0].Figures[f], r.Sides[i].Figures[f]); x > 0 && (ratio == 0 || x < ratio) {
+			best, ratio = r.Sides[i], x
+		}
+	}
+	return best, ratio
+}
+
 func (r *Result) judge() {
-	advantage := func(ours, theirs float64) float64 {
-		switch {
-		case ours == 0 || theirs == 0:
-			return 0
-		case r.Figure == Rate:
-			return ours / theirs
-		}
-		return theirs / ours
+	peer, ratio := r.against(r.Figure)
+	if ratio == 0 {
+		return
 	}
-	ours := r.Sides[0]
-	for _, peer := range r.Sides[1:] {
-		ratio := advantage(ours.Figures[r.Figure], peer.Figures[r.Figure])
-		if ratio == 0 || r.Peer != "" && ratio >= r.Ratio {
-			continue
-		}
-		rounds := make([]float64, len(ours.Rounds))
-		for i := range rounds {
-			rounds[i] = advantage(ours.Rounds[i], peer.Rounds[i])
-		}
-		r.Ratio, r.Low, r.High, r.Peer = ratio, slices.Min(rounds), slices.Max(rounds), peer.Name
+	rounds := make([]float64, len(peer.Rounds))
+	for i := range rounds {
+		rounds[i] = r.Figure.advantage(r.Sides[0].Rounds[i], peer.Rounds[i])
 	}
+	r.Ratio, r.Low, r.High, r.Peer = ratio, slices.Min(rounds), slices.Max(rounds), peer.Name
 }
 
 // conditions describes the run, in lines.
@@ -112,26 +121,42 @@ func (r *Report) conditions() []string {
 	return lines
 }
 
-// means describes the ratios of the rates, in a line for each path and depth.
+// means describes the ratios of the rates, and of the servers' CPU time, in a line
+// for each path, durability and depth.
 func (r *Report) means() (lines []string) {
 	var names []string
-	groups := map[string][]float64{}
+	rates, cpus := map[string][]float64{}, map[string][]float64{}
 	for _, result := range r.Results {
-		if result.Figure == Rate && result.Ratio > 0 {
-			name := fmt.Sprintf("%s at depth %d", result.Path, result.Depth)
-			if groups[name] = append(groups[name], result.Ratio); len(groups[name]) == 1 {
-				names = append(names, name)
-			}
+		if result.Figure != Rate || result.Ratio <= 0 {
+			continue
+		}
+		name := fmt.Sprintf("%s, %s, depth %d", result.Path, result.Durability, result.Depth)
+		if rates[name] = append(rates[name], result.Ratio); len(rates[name]) == 1 {
+			names = append(names, name)
+		}
+		if _, ratio := result.against(CPU); ratio > 0 && result.Path.overWire() {
+			cpus[name] = append(cpus[name], ratio)
 		}
 	}
 	for _, name := range names {
-		var logs float64
-		ratios := groups[name]
-		for _, ratio := range ratios {
-			logs += math.Log(ratio)
+		ratios := rates[name]
+		if len(ratios) == 1 {
+			continue
 		}
-		lines = append(lines, fmt.Sprintf("Geometric mean, %s: %s over %s, from %s to %s.", name,
-			times(math.Exp(logs/float64(len(ratios)))), plural(len(ratios), "rate"), times(slices.Min(ratios)), times(slices.Max(ratios))))
+		line := fmt.Sprintf("Geometric mean (%s): %s over %s, from %s to %s", name,
+			times(geometricMean(ratios)), plural(len(ratios), "rate"), times(slices.Min(ratios)), times(slices.Max(ratios)))
+		if len(cpus[name]) == len(ratios) {
+			line += "; " + times(geometricMean(cpus[name])) + " in " + CPU.label()
+		}
+		lines = append(lines, line+".")
 	}
 	return lines
+}
+
+func geometricMean(xs []float64) float64 {
+	var logs float64
+	for _, x := range xs {
+		logs += math.Log(x)
+	}
+	return math.Exp(logs / float64(len(xs)))
 }

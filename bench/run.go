@@ -16,7 +16,7 @@ import (
 
 // Config says what to compare, and for how long.
 type Config struct {
-	// Program is the fastrq-embedded command, whose server is the subject over RESP.
+	// Program is the fastrq-embedded command, whose server is the subject on every path but Embedded.
 	Program string
 	// Peers are redis-server and valkey-server programs, to be started for each case.
 	Peers []string
@@ -129,11 +129,21 @@ func syncTime(dir string) (time.Duration, error) {
 }
 
 func (r *runner) sides(path Path) []side {
-	ours := side{subject, startEmbedded, true}
-	if path == RESP {
-		ours.start = startChild(r.Program, serveCommand)
+	const suffix = "+remote"
+	switch path {
+	case Embedded:
+		return append([]side{{subject, startEmbedded, true}}, r.peers...)
+	case Remote:
+		sides := []side{{subject + suffix, startChild(r.Program, serveCommand), true}}
+		for i, peer := range r.peers {
+			if i < len(r.Peers) { // two sides cannot take turns on the keys of a shared server
+				sides = append(sides, side{peer.name + suffix, peer.start, true})
+			}
+			sides = append(sides, peer)
+		}
+		return sides
 	}
-	return append([]side{ours}, r.peers...)
+	return append([]side{{subject, startChild(r.Program, serveCommand), true}}, r.peers...)
 }
 
 // compare runs one case. Its error is one of cleaning up, which ends the run.
@@ -149,7 +159,7 @@ func (r *runner) compare(ctx context.Context, c Case) (result Result, err error)
 	if result.Figure, result.Skipped = how.figure, r.obstacle(how); result.Skipped != "" {
 		return result, nil
 	}
-	if c.Path == RESP {
+	if c.Path.overWire() {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0)/2, 1)))
 	}
 	runtime.GC() // of the last case's engine

@@ -1,10 +1,26 @@
 package bench
 
-import "github.com/redis/go-redis/v9"
+import (
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+)
 
 // script is a step that calls a Lua script on $key.
 func script(source, arguments string, want reply) step {
 	return step{command: "EVALSHA " + redis.NewScript(source).Hash() + " 1 $key " + arguments, want: want, script: source}
+}
+
+// scriptable reports whether a script may call the step's command.
+func (s step) scriptable() bool { return s.command != "" && s.command != "MULTI" && s.script == "" }
+
+// scripted returns the steps with each command called from a script.
+func scripted(steps []step) (calls []step) {
+	for _, s := range steps {
+		name, arguments, _ := strings.Cut(s.command, " ")
+		calls = append(calls, script("return redis.call('"+name+"', unpack(ARGV))", arguments, s.want))
+	}
+	return calls
 }
 
 // These do the least that Redis can for fastrq's operations: they take one element,

@@ -1,10 +1,8 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/queue"
@@ -117,42 +115,5 @@ var (
 func pushBack(limit func(int) queue.Limit) func(*engine.Tx, *cursor) error {
 	return func(tx *engine.Tx, c *cursor) error {
 		return accepted(tx.Push(queue.Target{Key: c.key(), End: queue.Back, Limit: limit(c.Size)}, queue.Always, c.value))
-	}
-}
-
-// jobLease outlasts any case.
-const jobLease = 12 * time.Hour
-
-var (
-	jobCycle = []step{
-		{handle: func(ctx context.Context, c *cursor) error { return done(c.handles.jobs.Put(ctx, c.new())) }},
-		{handle: func(ctx context.Context, c *cursor) (err error) {
-			c.job, err = c.handles.jobs.Reserve(ctx)
-			return err
-		}},
-		{handle: func(ctx context.Context, c *cursor) error { return c.handles.jobs.Ack(ctx, c.job) }},
-	}
-	// LREM starts at the end where BLMOVE has just put the job, which is Redis's best case.
-	reliableQueue = []step{send("RPUSH $key $new", positive), send("BLMOVE $key $other LEFT LEFT 10", text), send("LREM $other 1 $got", exactly(1))}
-
-	jobsWaiting  = collection{fill: list.fill, length: "LLEN", prepare: putJobs(false)}
-	jobsInFlight = collection{fill: []step{send("RPUSH $other $old", positive)}, prepare: putJobs(true)}
-)
-
-func putJobs(reserve bool) func(context.Context, *trial) error {
-	return func(ctx context.Context, t *trial) (err error) {
-		const batch = 1000
-		for from := 0; from < t.Size && err == nil; from += batch {
-			err = t.target.db.Update(ctx, func(tx *engine.Tx) (err error) {
-				jobs := tx.Jobs(t.keys[0])
-				for i := from; i < min(from+batch, t.Size) && err == nil; i++ {
-					if err = done(jobs.Put(queue.JobSpec{Body: string(t.appendElement(nil, i))})); reserve {
-						err = cmp.Or(err, done(jobs.Reserve(queue.Terms{Lease: jobLease, MaxAttempts: 1})))
-					}
-				}
-				return err
-			})
-		}
-		return err
 	}
 }

@@ -47,7 +47,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 }
 
 func row(name string, columns []Figure, cell func(Figure) string) string {
-	s := fmt.Sprintf("  %-9s", name)
+	s := fmt.Sprintf("  %-14s", name)
 	for _, figure := range columns {
 		s += fmt.Sprintf("%9s", cell(figure))
 	}

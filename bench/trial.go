@@ -9,14 +9,15 @@ import (
 	"os"
 	"time"
 
-	"github.com/fastrq/fastrq-embedded/queue"
+	"github.com/fastrq/fastrq-embedded/remote"
 )
 
 // A side is one of the things compared.
 type side struct {
 	name  string
 	start starter
-	ours  bool // the subject, not a peer
+	// native is set where this project does the work: its server, or its handles on any server.
+	native bool
 }
 
 // A trial is one side of one case: its server, and the clients that load it.
@@ -29,7 +30,8 @@ type trial struct {
 	dir      string
 	target   *target
 	wires    []*wire
-	handles  *handles // if the clients call them
+	handles  *handles   // if the clients call them
+	remote   *remote.DB // if the handles are on it
 	clients  []client
 	sequence *sequence
 }
@@ -56,27 +58,34 @@ func (t *trial) open(ctx context.Context, parent string) (err error) {
 			}
 		}
 	}
-	if t.ours && t.Path != RESP && t.workload.usesHandles(t.Load) {
-		t.handles = newHandles(t.backend(), t.data)
+	switch {
+	case t.native && t.Path == Remote:
+		if t.remote, err = remote.New(t.target.Client); err != nil {
+			return err
+		}
+		t.handles = newHandles(t.remote, t.data)
+	case t.native && t.Path == Embedded && t.workload.usesHandles(t.Load):
+		t.handles = newHandles(t.target.db, t.data)
 	}
 	return nil
 }
 
-func (t *trial) backend() queue.Backend { return t.target.db }
-
 // close undoes as much of open as was done. It works after ctx has ended.
 func (t *trial) close(ctx context.Context) (err error) {
 	t.hangUp()
+	if t.remote != nil {
+		err = t.remote.Close()
+	}
 	if t.target != nil {
 		if t.target.shared {
-			if err = t.clear(context.WithoutCancel(ctx)); err != nil {
-				err = fmt.Errorf("keys that start with %s may be left: %w", t.prefix, err)
+			if failure := t.clear(context.WithoutCancel(ctx)); failure != nil {
+				err = fmt.Errorf("keys that start with %s may be left: %w", t.prefix, failure)
 			}
 		}
 		err = errors.Join(err, t.target.Close(), t.target.stop())
 	}
 	err = errors.Join(err, os.RemoveAll(t.dir))
-	t.dir, t.target, t.handles = "", nil, nil
+	t.dir, t.target, t.handles, t.remote = "", nil, nil, nil
 	return err
 }
 
@@ -88,7 +97,10 @@ func (t *trial) hangUp() {
 }
 
 func (t *trial) steps() []step {
-	if !t.ours && t.workload.peer != nil {
+	switch {
+	case t.Path == Lua:
+		return scripted(t.workload.steps)
+	case !t.native && t.workload.peer != nil:
 		return t.workload.peer
 	}
 	return t.workload.steps
@@ -138,13 +150,13 @@ func (t *trial) prepare(ctx context.Context, stepsOf func(id int) []step) error 
 func (t *trial) addClient(ctx context.Context, id int, steps []step) error {
 	c := client{cursor: newCursor(t.data, t.sequence, id, len(steps))}
 	switch {
-	case t.Path == RESP:
+	case t.Path.overWire():
 		w, err := t.dial(ctx)
 		if err != nil {
 			return err
 		}
 		c.batch = pipelined(w, c.cursor, steps, t.Depth)
-	case !t.ours:
+	case !t.native:
 		c.batch = throughGoRedis(t.target.Client, c.cursor, steps)
 	case t.handles != nil:
 		c.handles, c.batch = t.handles, throughHandles(c.cursor, steps)
@@ -170,7 +182,7 @@ func (t *trial) subscribe(ctx context.Context) error {
 }
 
 func (t *trial) fill(ctx context.Context) error {
-	if prepare := t.workload.holds.prepare; prepare != nil && t.ours {
+	if prepare := t.workload.holds.prepare; prepare != nil && t.native {
 		return prepare(ctx, t)
 	}
 	return t.sweep(ctx, t.Keys, t.Size, t.workload.holds.fill...)
@@ -208,7 +220,10 @@ func (t *trial) sweep(ctx context.Context, keys, size int, steps ...step) error 
 // length that it should have.
 func (t *trial) verify(ctx context.Context, cycles int) error {
 	w := t.workload
-	if w.holds.length == "" || w.holds.prepare != nil && t.ours {
+	if w.holds.prepare != nil && t.native {
+		return t.verifyJobs(ctx)
+	}
+	if w.holds.length == "" {
 		return nil
 	}
 	want := w.change * cycles

@@ -34,7 +34,7 @@ type method struct {
 type collection struct {
 	fill   []step // run for each element
 	length string // the command that counts them
-	// prepare, if set, takes the place of fill on the side that uses the handles.
+	// prepare, if set, takes the place of fill on a side that uses the handles.
 	prepare func(context.Context, *trial) error
 }
 
@@ -86,6 +86,9 @@ func (w *workload) fit(l Load) Load {
 	if w.method != nil {
 		l.Rate = 0
 	}
+	if w.method == &reopening {
+		l.Durability = Always // no other mode promises the data after a kill
+	}
 	if w.method == &wakeDelay {
 		l.Clients = 2
 	}
@@ -100,6 +103,10 @@ func (w *workload) runs(l Load) bool {
 	switch l.Path {
 	case RESP:
 		return !slices.ContainsFunc(w.steps, func(s step) bool { return s.command == "" })
+	case Lua:
+		return w.method == nil && w.peer == nil && w.allSteps(step.scriptable)
+	case Remote:
+		return w.usesHandles(l)
 	case Embedded:
 		return w.usesHandles(l) || w.allSteps(func(s step) bool { return s.tx != nil })
 	}

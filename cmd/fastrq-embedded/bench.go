@@ -23,7 +23,7 @@ type benchCommand struct {
 	Full      bool     `help:"Run every workload."`
 	List      bool     `help:"Print the cases that would run."`
 
-	Path       []bench.Path       `group:"Load" enum:"resp,embedded" placeholder:"PATH" help:"'resp' or 'embedded'. Each of these flags takes a list, and replaces the workloads' own values."`
+	Path       []bench.Path       `group:"Load" enum:"resp,lua,embedded,remote" placeholder:"PATH" help:"'resp' and 'embedded', the default, 'lua' or 'remote'. Each of these flags takes a list, and replaces the workloads' own values."`
 	Durability []bench.Durability `group:"Load" enum:"memory,always,interval" placeholder:"MODE" help:"'memory', 'always' or 'interval'."`
 	Clients    []int              `group:"Load" placeholder:"N" help:"Connections, or goroutines."`
 	Depth      []int              `group:"Load" placeholder:"N" help:"Operations in a pipeline."`
@@ -130,6 +130,7 @@ func measure(ctx context.Context, config bench.Config, cases []bench.Case, stder
 			fmt.Fprintf(stderr, "%s: neither redis-server nor valkey-server is on PATH, so there will be no ratios; install one, or use --peer or --url\n", program)
 		}
 	}
+	config.Progress = func(done int, next bench.Case) { fmt.Fprintf(stderr, "[%d/%d] %v\n", done+1, len(cases), next) }
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		const eraseLine = "\r\x1b[K"
 		defer fmt.Fprint(stderr, eraseLine)
