@@ -7,12 +7,12 @@ import (
 	"io"
 	"net"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/internal/resp"
 	"github.com/fastrq/fastrq-embedded/internal/session"
+	"github.com/fastrq/fastrq-embedded/internal/socket"
 )
 
 const (
@@ -35,14 +35,15 @@ const (
 	lastReads  = 100 * time.Millisecond
 )
 
-// A conn is a client's connection, and its session's Link.
+// A conn is a client's connection, and its session's Link. Its life is a loop of read,
+// turn and reply, which its own goroutine runs, or else a poller.
 type conn struct {
-	server  *Server
-	socket  socket
-	in      resp.Reader
-	session *session.Session
+	server     *Server
+	addr       string
+	joinPoller func() error // nil unless the socket is a polled one
+	in         resp.Reader
+	session    *session.Session
 	outbox
-	woken atomic.Bool
 
 	// What the latest turn found.
 	more, closing bool
@@ -51,62 +52,71 @@ type conn struct {
 
 	refusal    error     // of input, for the next turn to report
 	refused    error     // why the client is being dropped, for the log
-	idle       bool      // the next turn should release memory
+	inputEnded bool      // the client has closed its end, or only half of it
+	idleAt     time.Time // when to release memory, or zero
+	idle       bool      // the next turn should release the session's
 	guestUntil time.Time // zero unless the client has yet to give the password
-	armed      bool      // the socket may have a read deadline
 }
 
 func newConn(server *Server, nc net.Conn) *conn {
-	c := &conn{server: server, socket: newSocket(nc)}
-	c.outbox.socket, c.caughtUp, c.drained.L = &c.socket, c.Wake, &c.mu
+	c := &conn{server: server, addr: nc.RemoteAddr().String()}
+	c.caughtUp, c.drained.L = c.Wake, &c.mu
+	if !server.pollers.adopt(c, nc) {
+		c.socket = socket.New(nc)
+	}
 	return c
 }
 
-func (c *conn) serve() {
-	defer c.socket.close()
-	if !c.open() {
-		return
+func (c *conn) serve(nc net.Conn) {
+	if c.open(nc) {
+		if c.joinPoller == nil {
+			for turn := c.turn; c.reply(c.server.db.Turn(turn)) && c.read(); {
+			}
+		} else if c.refused = c.joinPoller(); c.refused == nil {
+			return // the poller will call finish
+		}
 	}
-	for turn, alive := c.turn, true; alive; {
-		alive = c.run(turn) && c.read()
-	}
-	_ = c.server.db.Turn(c.session.Close) // an engine that has stopped holds nothing
-	c.linger()
+	c.finish()
 }
 
-func (c *conn) open() bool {
-	if secure, ok := c.socket.Conn.(*tls.Conn); ok {
+func (c *conn) open(nc net.Conn) bool {
+	if secure, ok := nc.(*tls.Conn); ok {
 		ctx, cancel := context.WithTimeout(context.Background(), guestTime)
 		defer cancel()
 		if err := secure.HandshakeContext(ctx); err != nil {
-			c.server.config.Logger.Info("TLS handshake failed", "addr", c.socket.RemoteAddr().String(), "error", err)
+			c.server.config.Logger.Info("TLS handshake failed", "addr", c.addr, "error", err)
 			return false
 		}
 	}
 	var refused error
-	addr, laddr := c.socket.RemoteAddr().String(), c.socket.LocalAddr().String()
-	err := c.server.db.Turn(func(t *engine.Turn) { c.session, refused = c.server.host.Open(t, c, addr, laddr) })
+	laddr := nc.LocalAddr().String()
+	err := c.server.db.Turn(func(t *engine.Turn) { c.session, refused = c.server.host.Open(t, c, c.addr, laddr) })
 	if err = errors.Join(err, refused); err != nil {
 		c.fail(err)
-		c.linger()
 	}
 	return err == nil
 }
 
-// run runs the commands that have arrived and sends their replies. It reports
-// whether the connection goes on.
-func (c *conn) run(turn func(*engine.Turn)) bool {
-	for c.more = true; c.more; {
-		if err := c.server.db.Turn(turn); err != nil {
-			c.fail(err)
-			return false
-		}
-		// Turns share a sync, unless there is enough to keep the socket busy.
-		if (!c.more || c.Unread() >= repliesPerTurn) && !c.flush() {
-			return false
-		}
+// read takes input, or learns of another reason to take a turn. It reports whether
+// the connection goes on.
+func (c *conn) read() bool {
+	if c.more {
+		return true
 	}
-	return !c.closing
+	switch err := c.in.Fill(c.socket); {
+	case err == nil:
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		if c.idle = !c.idleAt.IsZero() && !time.Now().Before(c.idleAt); c.idle {
+			c.in.Release()
+			c.releaseBuffers()
+		}
+	case errors.As(err, new(resp.ProtocolError)):
+		c.refusal = err
+	default:
+		c.inputEnded = errors.Is(err, io.EOF)
+		return false
+	}
+	return true
 }
 
 // turn runs as the engine's writer, perhaps on another goroutine.
@@ -160,54 +170,36 @@ func (c *conn) refuse(err error) {
 	c.refusal, c.refused = nil, err
 }
 
-// read waits for input, or for another reason to take a turn. It reports whether
-// the connection goes on.
-func (c *conn) read() bool {
+// reply sends the replies of a turn, or else err, the reason that there was none. It
+// reports whether the connection goes on.
+func (c *conn) reply(err error) bool {
+	switch {
+	case err != nil:
+		c.fail(err)
+		return false
+	case c.more:
+		// Turns share a sync, unless there is enough to keep the socket busy.
+		return c.Unread() < repliesPerTurn || c.flush()
+	}
+	return c.flush() && !c.closing && c.setDeadline()
+}
+
+// setDeadline has the next read end when there is something to do without input. It
+// reports false if a guest's time is up.
+func (c *conn) setDeadline() bool {
 	switch {
 	case !c.in.Guest:
 		c.guestUntil = time.Time{}
 	case c.guestUntil.IsZero():
 		c.guestUntil = time.Now().Add(guestTime)
-	case time.Now().After(c.guestUntil):
+	case !time.Now().Before(c.guestUntil):
 		return false
 	}
-	deadline := earliest(c.deadline, c.guestUntil)
-	var idleAt time.Time
-	if c.in.Buffered() == 0 && c.in.Size()+c.bufferSize() > idleBuffers {
-		idleAt = time.Now().Add(idleAfter)
-		deadline = earliest(deadline, idleAt)
+	if c.idleAt = (time.Time{}); c.in.Buffered() == 0 && c.in.Size()+c.bufferSize() > idleBuffers {
+		c.idleAt = time.Now().Add(idleAfter)
 	}
-	if c.armed || !deadline.IsZero() {
-		c.armed = !deadline.IsZero()
-		_ = c.socket.SetReadDeadline(deadline) // a closed socket fails the read
-	}
-
-	err := os.ErrDeadlineExceeded
-	if !c.woken.Load() {
-		err = c.in.Fill(&c.socket)
-	}
-	switch {
-	case err == nil:
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		c.woken.Store(false)
-		if c.armed, c.idle = true, !idleAt.IsZero() && !time.Now().Before(idleAt); c.idle {
-			c.in.Release()
-			c.releaseBuffers()
-		}
-	case errors.As(err, new(resp.ProtocolError)):
-		c.refusal = err
-	default:
-		return errors.Is(err, io.EOF) && c.stalled && c.deliver() // it may have closed only its own half
-	}
+	c.socket.SetDeadline(earliest(c.idleAt, earliest(c.deadline, c.guestUntil)))
 	return true
-}
-
-// deliver writes all that is unread to a client that will send no more, and
-// reports whether it could.
-func (c *conn) deliver() bool {
-	_ = c.socket.SetWriteDeadline(time.Now().Add(lastWrites))
-	c.Flush()
-	return c.awaitDrained()
 }
 
 func earliest(a, b time.Time) time.Time {
@@ -217,27 +209,57 @@ func earliest(a, b time.Time) time.Time {
 	return a
 }
 
-// linger delivers the last replies.
-func (c *conn) linger() {
+// finish ends the connection, once the client has had its last replies.
+func (c *conn) finish() {
+	db := c.server.db
+	// A client that has closed only its own half may be owed more.
+	for c.inputEnded && (c.more || c.stalled && c.deliver()) && c.reply(db.Turn(c.turn)) {
+	}
+	if c.session != nil {
+		_ = db.Turn(c.session.Close) // an engine that has stopped holds nothing
+	}
 	if c.refused != nil {
-		c.server.config.Logger.Warn("dropping a client", "addr", c.socket.RemoteAddr().String(), "reason", c.refused)
+		c.server.config.Logger.Warn("dropping a client", "addr", c.addr, "reason", c.refused)
 	}
-	c.deliver()
-	if half, ok := c.socket.Conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
-		_ = c.socket.SetReadDeadline(time.Now().Add(lastReads))
-		_, _ = io.Copy(io.Discard, c.socket.Conn) // until the client closes, or the deadline
+	if c.deliver() && !c.inputEnded && c.socket.CloseWrite() {
+		c.linger()
+	}
+	c.socket.Close()
+	c.server.forget(c)
+}
+
+// deliver writes all that is unread to a client that will send no more, and
+// reports whether it could.
+func (c *conn) deliver() bool {
+	defer time.AfterFunc(lastWrites, c.Abort).Stop()
+	c.outbox.Flush()
+	return c.awaitDrained()
+}
+
+// linger discards input until the client closes, or for lastReads.
+func (c *conn) linger() {
+	deadline, discard := time.Now().Add(lastReads), make([]byte, 4<<10)
+	for c.socket.SetDeadline(deadline); time.Now().Before(deadline); {
+		if _, err := c.socket.Read(discard); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			return
+		}
 	}
 }
 
-// Wake interrupts the connection's read, or has it skip the next.
-func (c *conn) Wake() {
-	c.woken.Store(true)
-	_ = c.socket.SetReadDeadline(time.Unix(1, 0))
+// Flush is part of session.Link. A poller has it done without another goroutine.
+func (c *conn) Flush() {
+	if c.joinPoller != nil {
+		c.Wake()
+	} else {
+		c.outbox.Flush()
+	}
 }
 
-// Gone reports whether the client has hung up.
-func (c *conn) Gone() bool { return c.socket.gone() }
+// Wake is part of session.Link.
+func (c *conn) Wake() { c.socket.Interrupt() }
 
-// Abort closes the socket. That can wait for a read to return, so the writer must
-// not do it itself.
-func (c *conn) Abort() { go c.socket.close() }
+// Gone is part of session.Link.
+func (c *conn) Gone() bool { return c.socket.Gone() }
+
+// Abort is part of session.Link.
+func (c *conn) Abort() { c.socket.Abort() }

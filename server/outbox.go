@@ -7,12 +7,13 @@ import (
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/internal/command"
 	"github.com/fastrq/fastrq-embedded/internal/resp"
+	"github.com/fastrq/fastrq-embedded/internal/socket"
 )
 
 // An outbox carries replies from the engine's writer, which must never wait, to a
 // socket. It writes none before the disk has what it tells.
 type outbox struct {
-	socket   *socket
+	socket   socket.Socket
 	caughtUp func() // called when a paused connection has nothing unread
 
 	unread atomic.Int64
@@ -59,7 +60,7 @@ func (o *outbox) wakeUnder(limit int) bool {
 	return o.Unread() > limit // it may have drained before it could see the flag
 }
 
-// Flush is part of session.Link.
+// Flush has another goroutine write what is queued.
 func (o *outbox) Flush() {
 	if data, t, ok := o.claim(); ok {
 		go o.drain(data, t, 0)
@@ -77,7 +78,7 @@ func (o *outbox) flush() bool {
 	}
 	written := 0
 	if err == nil {
-		written = o.socket.tryWrite(data)
+		written = o.socket.TryWrite(data)
 		o.unread.Add(-int64(written))
 	}
 	if written == len(data) {
@@ -139,7 +140,7 @@ func (o *outbox) drain(data []byte, t engine.Ticket, from int) {
 }
 
 func (o *outbox) end() {
-	o.socket.close()
+	o.socket.Abort()
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.ended, o.queued = true, nil

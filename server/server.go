@@ -12,9 +12,11 @@
 //
 // # How a connection runs
 //
-// Each has one goroutine. It reads what has arrived, takes one turn as the
-// engine's writer to run all the commands in it, waits for one sync, and writes
-// all the replies. Only a client that is slow to read gets a second goroutine.
+// It reads what has arrived, takes one turn as the engine's writer to run all the
+// commands in it, waits for one sync, and writes all the replies. On Linux, a few
+// goroutines do that for all plain TCP and Unix sockets, which the server takes
+// over from their net.Conn. Any other connection has a goroutine of its own, and so
+// does the writing to a client that is slow to read.
 package server
 
 import (
@@ -32,6 +34,7 @@ import (
 	"github.com/fastrq/fastrq-embedded/internal/command"
 	"github.com/fastrq/fastrq-embedded/internal/script"
 	"github.com/fastrq/fastrq-embedded/internal/session"
+	"github.com/fastrq/fastrq-embedded/internal/socket"
 )
 
 var (
@@ -72,7 +75,8 @@ type Server struct {
 	stopping  atomic.Bool // set under mu
 	listeners map[*net.Listener]struct{}
 	conns     map[*conn]struct{}
-	running   sync.WaitGroup
+	pollers   pollers
+	running   sync.WaitGroup // the connections
 }
 
 // New returns a server for db. Closing db, after the server, is left to the caller.
@@ -124,7 +128,7 @@ func (s *Server) Dial(ctx context.Context, network, addr string) (net.Conn, erro
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	client, server := newPipe()
+	client, server := socket.Pipe()
 	if !s.start(server) {
 		return nil, ErrClosed
 	}
@@ -132,18 +136,28 @@ func (s *Server) Dial(ctx context.Context, network, addr string) (net.Conn, erro
 }
 
 func (s *Server) start(nc net.Conn) bool {
-	c := newConn(s, nc)
 	started := s.unlessStopping(func() {
+		c := newConn(s, nc)
 		s.conns[c] = struct{}{}
-		s.running.Go(func() {
-			c.serve()
-			s.locked(func() { delete(s.conns, c) })
-		})
+		s.running.Add(1)
+		go c.serve(nc)
 	})
 	if !started {
-		c.socket.close()
+		socket.New(nc).Close()
 	}
 	return started
+}
+
+// forget is the last thing that a connection does.
+func (s *Server) forget(c *conn) {
+	s.locked(func() { delete(s.conns, c) })
+	s.running.Done()
+}
+
+// await returns when a server that is stopping has stopped.
+func (s *Server) await() {
+	s.running.Wait()
+	s.locked(s.pollers.close)
 }
 
 func (s *Server) locked(fn func()) {
@@ -167,7 +181,7 @@ func (s *Server) unlessStopping(fn func()) (ran bool) {
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.stop((*conn).Wake)
 	cancel := context.AfterFunc(ctx, func() { s.stop((*conn).Abort) })
-	if s.running.Wait(); !cancel() {
+	if s.await(); !cancel() {
 		return ctx.Err()
 	}
 	return nil
@@ -177,7 +191,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 // reply to a command that has run.
 func (s *Server) Close() error {
 	s.stop((*conn).Abort)
-	s.running.Wait()
+	s.await()
 	return nil
 }
 

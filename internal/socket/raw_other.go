@@ -1,6 +1,6 @@
 //go:build !unix
 
-package server
+package socket
 
 func writeNow(uintptr, []byte) int { return 0 }
 func hungUp(uintptr) bool          { return false }

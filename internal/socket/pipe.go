@@ -1,4 +1,4 @@
-package server
+package socket
 
 import (
 	"bytes"
@@ -32,7 +32,8 @@ type side struct {
 	timerAt  time.Time // zero if the timer is not set
 }
 
-func newPipe() (a, b *pipeEnd) {
+// Pipe returns the ends of a connection within the process.
+func Pipe() (a, b net.Conn) {
 	var streams [2]stream
 	for i := range streams {
 		s := &streams[i]
