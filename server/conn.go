@@ -47,8 +47,9 @@ type conn struct {
 
 	// What the latest turn found.
 	more, closing bool
-	stalled       bool      // commands wait for the client to read
-	deadline      time.Time // of a blocked command
+	stalled       bool            // commands wait for the client to read
+	deadline      time.Time       // of a blocked command
+	scouted       <-chan struct{} // of a command that waits for the disk
 
 	refusal    error     // of input, for the next turn to report
 	refused    error     // why the client is being dropped, for the log
@@ -147,7 +148,7 @@ func (c *conn) turn(t *engine.Turn) {
 	if s.End(); c.idle {
 		s.Release()
 	}
-	c.closing, c.deadline, c.idle = c.closing || s.Closing(), s.Deadline(), false
+	c.closing, c.deadline, c.scouted, c.idle = c.closing || s.Closing(), s.Deadline(), s.Scouted(), false
 }
 
 // behind reports whether the client must read before more of its commands run.
@@ -212,8 +213,7 @@ func earliest(a, b time.Time) time.Time {
 // finish ends the connection, once the client has had its last replies.
 func (c *conn) finish() {
 	db := c.server.db
-	// A client that has closed only its own half may be owed more.
-	for c.inputEnded && (c.more || c.stalled && c.deliver()) && c.reply(db.Turn(c.turn)) {
+	for c.inputEnded && c.awaitOwed() && c.reply(db.Turn(c.turn)) {
 	}
 	if c.session != nil {
 		_ = db.Turn(c.session.Close) // an engine that has stopped holds nothing
@@ -226,6 +226,16 @@ func (c *conn) finish() {
 	}
 	c.socket.Close()
 	c.server.forget(c)
+}
+
+// awaitOwed reports whether a client that has closed its own half is owed another
+// turn, once that is due.
+func (c *conn) awaitOwed() bool {
+	if c.scouted != nil {
+		<-c.scouted
+		return true
+	}
+	return c.more || c.stalled && c.deliver()
 }
 
 // deliver writes all that is unread to a client that will send no more, and

@@ -10,10 +10,10 @@ import (
 const pushOptions = "key [NX|XX|ABSENT] [CAP n|OVERFLOW n] ITEMS "
 
 var fastrqCommands = Group{"module", "Capped and conditional pushes", []Command{
-	{"fq.lpush", -4, Write, OneKey, fqPush(queue.Front), pushOptions + "element [element ...]", "Push"},
-	{"fq.rpush", -4, Write, OneKey, fqPush(queue.Back), pushOptions + "element [element ...]", "Push"},
+	{"fq.lpush", -4, Write | Searches, OneKey, fqPush(queue.Front), pushOptions + "element [element ...]", "Push"},
+	{"fq.rpush", -4, Write | Searches, OneKey, fqPush(queue.Back), pushOptions + "element [element ...]", "Push"},
 	{"fq.zadd", -5, Write, OneKey, fqZAdd, pushOptions + "score member [score member ...]", "ZPush"},
-	{"fq.indexof", -3, Read, OneKey, fqIndexOf, "key element [element ...]", "IndexOf ZIndexOf"},
+	{"fq.indexof", -3, Read | Searches, OneKey, fqIndexOf, "key element [element ...]", "IndexOf ZIndexOf"},
 }}
 
 // pushOptions reads the words before the items.

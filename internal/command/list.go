@@ -29,10 +29,10 @@ var listCommands = Group{"list", "Lists", []Command{
 	{"llen", 2, Read, OneKey, llen, "key", "LLen"},
 	{"lrange", 4, Read, OneKey, lrange, "key start stop", "LRange"},
 	{"lindex", 3, Read, OneKey, lindex, "key index", "LIndex"},
-	{"lpos", -3, Read, OneKey, lpos, "key element [RANK rank] [COUNT count] [MAXLEN len]", "LPos"},
+	{"lpos", -3, Read | Searches, OneKey, lpos, "key element [RANK rank] [COUNT count] [MAXLEN len]", "LPos"},
 	{"lset", 4, Write, OneKey, lset, "key index element", "LSet"},
-	{"linsert", 5, Write, OneKey, linsert, "key BEFORE|AFTER pivot element", "LInsert"},
-	{"lrem", 4, Write, OneKey, lrem, "key count element", "LRem"},
+	{"linsert", 5, Write | Searches, OneKey, linsert, "key BEFORE|AFTER pivot element", "LInsert"},
+	{"lrem", 4, Write | Searches, OneKey, lrem, "key count element", "LRem"},
 	{"ltrim", 4, Write, OneKey, ltrim, "key start stop", "LTrim"},
 }}
 

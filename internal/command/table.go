@@ -36,6 +36,7 @@ const (
 	NoAuth          // runs before AUTH
 	NoQueue         // runs at once within MULTI
 	Listening       // runs on a RESP2 connection that has subscribed
+	Searches        // may read all of a list to find an element
 )
 
 // A KeySpec says which words are keys.

@@ -21,6 +21,7 @@ type Session struct {
 	closing bool
 
 	blocking
+	searching
 	transaction
 	subscriber
 	cache
@@ -42,10 +43,11 @@ func (s *Session) Begin(t *engine.Turn) {
 	} else if !s.deadline.IsZero() && !now.Before(s.deadline) {
 		s.unblock(nil)
 	}
+	s.resumeSearch()
 }
 
 // Ready reports whether the session can run a command.
-func (s *Session) Ready() bool { return !s.Blocked() && !s.closing }
+func (s *Session) Ready() bool { return !s.Blocked() && s.scouted == nil && !s.closing }
 
 // Guest reports whether the client has yet to give the password.
 func (s *Session) Guest() bool { return s.guest }
@@ -68,13 +70,15 @@ func (s *Session) Run(words []string) {
 		s.refuse(cmd, err)
 	case s.inMulti && cmd.Flags&command.NoQueue == 0:
 		s.enqueue(cmd, words)
+	case cmd.Flags&command.Searches != 0:
+		s.search(cmd, words)
 	default:
 		if wait := s.call(&h.turn.Tx, cmd, words); wait != nil {
 			s.block(cmd, words, wait)
 		}
 		s.db = h.turn.Selected()
 	}
-	if s.caching && !s.inMulti && cmd != nil && cmd.Name != "client|caching" {
+	if s.caching && !s.inMulti && s.scouted == nil && cmd != nil && cmd.Name != "client|caching" {
 		s.caching = false
 	}
 	h.env.EndStep(h.turn.Step())
@@ -119,7 +123,9 @@ func (s *Session) Release() {
 // Close lets go of all that the session holds. It may be called again.
 func (s *Session) Close(t *engine.Turn) {
 	s.host.turn = t
-	s.withdraw()
+	if s.withdraw(); s.recall != nil {
+		s.recall()
+	}
 	s.forget()
 	s.closing = true
 	delete(s.host.sessions, s.id)
