@@ -19,6 +19,8 @@ const (
 	idleCheckpoint = 5 * time.Second
 	// oldJournal does the same for an engine that is never idle for that long.
 	oldJournal = 30 * time.Second
+	// capturesPerTurn keeps a checkpoint of many keys from holding up other calls.
+	capturesPerTurn = 128
 )
 
 // A commit is a write to storage that callers can wait for.
@@ -90,6 +92,7 @@ type committer struct {
 	collecting bool    // latest has yet to be taken
 	hurried    bool    // and should be taken at once
 	overdue    *commit // the running checkpoint, if the journal has outrun it
+	paged      int     // the bytes in pages as of the last checkpoint
 
 	wake, hurry, closing chan struct{}
 	stopped              *commit
@@ -101,7 +104,6 @@ type committer struct {
 	journalBytes int       // since the last checkpoint began
 	checkpointAt int       // the amount of change that starts the next
 	began        time.Time // the last checkpoint
-	paged        int       // the bytes in pages then
 	checkpoint   *commit
 	written      int // by checkpoint, once it has finished
 	err          error
@@ -208,6 +210,7 @@ func (c *committer) commit(early bool) {
 	}
 	var taken *commit
 	var snapshot *keyspace.Checkpoint
+	var captured bool
 	c.db.exclusively(func() {
 		if c.collecting {
 			taken, c.collecting, c.hurried = c.latest, false, false
@@ -217,7 +220,10 @@ func (c *committer) commit(early bool) {
 		}
 		c.settled = 0
 		c.journalBytes += len(c.buffer)
-		snapshot = c.capture(early)
+		if c.checkpointDue(early) {
+			snapshot, c.began = c.db.keys.Checkpoint(), time.Now()
+			captured = c.capture()
+		}
 	})
 
 	if taken != nil {
@@ -230,30 +236,33 @@ func (c *committer) commit(early bool) {
 		c.buffer = nil
 	}
 	if snapshot != nil && c.err == nil {
-		c.startCheckpoint(snapshot)
+		c.startCheckpoint(snapshot, captured)
 	}
 }
 
-// capture runs as the writer. It returns a checkpoint if one is due.
-func (c *committer) capture(early bool) *keyspace.Checkpoint {
-	keys := c.db.keys
-	usage := keys.Usage()
+// checkpointDue runs as the writer.
+func (c *committer) checkpointDue(early bool) bool {
+	usage := c.db.keys.Usage()
 	// A short effect can copy a long list, bring a page in, or free a lot of disk.
 	added, freed := max(c.journalBytes, usage.Pageable), max(c.paged-usage.Paged, 0)
 	if c.overdue = nil; c.checkpoint != nil {
 		if added >= 2*c.checkpointAt {
 			c.overdue = c.checkpoint
 		}
-		return nil
+		return false
 	}
 	due := added+freed >= c.checkpointAt || early || time.Since(c.began) >= oldJournal
-	if !due || c.journalBytes == 0 || c.db.Err() != nil {
-		return nil
-	}
-	snapshot := keys.Checkpoint()
+	return due && c.journalBytes > 0 && c.db.Err() == nil
+}
+
+// capture runs as the writer. It adds keys to the checkpoint that has begun, and
+// reports whether those were the last.
+func (c *committer) capture() (complete bool) {
+	keys := c.db.keys
+	complete = keys.Capture(capturesPerTurn)
 	keys.Settle()
-	c.began, c.paged = time.Now(), keys.Usage().Paged
-	return snapshot
+	c.paged = keys.Usage().Paged
+	return complete
 }
 
 func (c *committer) append() {
@@ -269,7 +278,7 @@ func (c *committer) check(err error) {
 	}
 }
 
-func (c *committer) startCheckpoint(snapshot *keyspace.Checkpoint) {
+func (c *committer) startCheckpoint(snapshot *keyspace.Checkpoint, captured bool) {
 	sink, err := c.storage.Checkpoint()
 	if c.check(err); err != nil {
 		return
@@ -277,6 +286,10 @@ func (c *committer) startCheckpoint(snapshot *keyspace.Checkpoint) {
 	running := newCommit()
 	c.checkpoint, c.journalBytes = running, 0
 	go func() {
+		for !captured {
+			runtime.Gosched()
+			c.db.exclusively(func() { captured = c.capture() })
+		}
 		c.written = snapshot.Write(sink)
 		err := sink.Commit()
 		if err != nil {

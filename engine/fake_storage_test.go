@@ -42,15 +42,19 @@ func (s *fakeStorage) clone() *fakeStorage {
 	return &fakeStorage{values: maps.Clone(s.values), journal: slices.Clone(s.journal), checkpoints: s.checkpoints}
 }
 
-func (s *fakeStorage) Seek(from, to []byte) (key, value []byte, err error) {
+func (s *fakeStorage) Seek(from, to []byte, visit func(key, value []byte) error) error {
+	var key, value []byte
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	for k, v := range s.values {
 		if string(from) <= k && k < string(to) {
 			to, key, value = []byte(k), []byte(k), v
 		}
 	}
-	return key, bytes.Clone(value), nil
+	s.mu.Unlock()
+	if key == nil {
+		return nil
+	}
+	return lend(value, func(value []byte) error { return visit(key, value) })
 }
 
 func (s *fakeStorage) Scan(prefix []byte, visit func(key, value []byte) error) error {

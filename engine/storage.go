@@ -15,10 +15,10 @@ import (
 // Append and Checkpoint are called from one goroutine at a time, and the other
 // methods from any.
 type Storage interface {
-	// Seek returns copies of the first key in [from, to) and its value, or nils.
-	Seek(from, to []byte) (key, value []byte, err error)
+	// Seek visits the first key in [from, to), if there is one.
+	Seek(from, to []byte, visit func(key, value []byte) error) error
 	// Scan visits the keys that start with prefix, in order. The slices are valid
-	// only during the visit.
+	// only during the visit, as with Seek.
 	Scan(prefix []byte, visit func(key, value []byte) error) error
 	// Replay visits the records appended since the last committed checkpoint began.
 	// It is called once, before any Append.

@@ -52,11 +52,14 @@ func (l *List) split(index, within, at int) *segment {
 // Set replaces the i'th element with a copy of value.
 func (l *List) Set(i int, value string) {
 	index, within := l.pageIn(i)
-	if s := l.segments.at(index); !s.shared {
-		if old, _ := first(s.data()[s.offset(within):]); len(old) == len(value) {
-			copy(old, value)
-			return
+	s := l.segments.at(index)
+	at := s.offset(within)
+	if old, _ := first(s.data()[at:]); len(old) == len(value) {
+		if s.shared {
+			s.relocate(allocate(s.size()), Back)
 		}
+		encode(s.data()[at:][:encodedSize(value)], value)
+		return
 	}
 	l.Remove(i)
 	l.Insert(i, value)

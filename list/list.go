@@ -100,7 +100,11 @@ func (l *List) makeRoom(end End, n int) *segment {
 
 // segmentSize returns how many bytes a full segment of this list holds.
 func (l *List) segmentSize() int {
-	return min(max(1<<bits.Len(uint(l.size/256)), baseSegment), maxSegment)
+	limit := maxSegment
+	if l.pager != nil {
+		limit = pageSize
+	}
+	return min(max(1<<bits.Len(uint(l.size/256)), baseSegment), limit)
 }
 
 // Peek returns the element at end. The bytes are the list's own, and valid

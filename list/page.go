@@ -1,13 +1,15 @@
 package list
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"iter"
+	"math"
 )
 
-// MaxPageLen is the most elements that a page can have.
-const MaxPageLen = maxSegment
+// MaxPageLen is the most elements that a page can have. It is part of the stored format.
+const MaxPageLen = 1 << 16
 
 // A Page is a segment that has left its list. Its elements have consecutive
 // numbers, and never change.
@@ -37,6 +39,9 @@ func BlankPage(number uint64) *Page {
 	return &Page{first: number, count: 1, data: []byte{0, 0}, entered: true}
 }
 
+// Clone returns an equal page with Data of its own.
+func (p *Page) Clone() *Page { return &Page{first: p.first, count: p.count, data: bytes.Clone(p.data)} }
+
 // Numbers returns the number of the first element, and the one after the last.
 func (p *Page) Numbers() (from, to uint64) { return p.first, p.first + uint64(p.count) }
 
@@ -53,6 +58,11 @@ func Elements(data []byte) iter.Seq2[int, []byte] {
 			}
 		}
 	}
+}
+
+// Matches is Elements for just the indexes of those that equal value.
+func Matches(data []byte, value string) iter.Seq[int] {
+	return func(yield func(int) bool) { match(data, value, 0, math.MaxInt, yield) }
 }
 
 // offset returns where the i'th element starts in data.
@@ -91,18 +101,30 @@ func (p *Page) slice(from, to uint64) []byte {
 
 // wellFormed reports whether data is exactly count encoded elements.
 func wellFormed(data []byte, count int) bool {
-	for ; len(data) > 0; count-- {
-		n, width := binary.Uvarint(data)
-		if width <= 0 || n > uint64(len(data)) || int(n)+2*width > len(data) {
+	for at := 0; at < len(data); count-- {
+		if short := data[at]; short < 0x80 {
+			// The inner loop knows where the next element is without waiting for its length.
+			size := int(short) + 2
+			if at += size; at > len(data) || data[at-1] != short {
+				return false
+			}
+			for ; at+size <= len(data) && data[at] == short && data[at+size-1] == short; at += size {
+				count--
+			}
+			continue
+		}
+		rest := data[at:]
+		n, width := binary.Uvarint(rest)
+		if width <= 0 || n > uint64(len(rest)) || int(n)+2*width > len(rest) {
 			return false
 		}
 		size := int(n) + 2*width
 		for i := range width {
-			if data[size-1-i] != data[i] {
+			if rest[size-1-i] != rest[i] {
 				return false
 			}
 		}
-		data = data[size:]
+		at += size
 	}
 	return count == 0
 }

@@ -11,6 +11,9 @@ const (
 	// that short lists stay cheap to edit and long ones have few segments.
 	baseSegment = 8 << 10
 	maxSegment  = 64 << 10
+	// Those of a list that pages out stop at pageSize, as reaching one element on
+	// disk means reading its whole page.
+	pageSize = 32 << 10
 	// An element over largeElement bytes gets a segment of its own, which keeps
 	// the room wasted at the end of a packed segment small.
 	largeElement = 4 << 10

@@ -108,17 +108,34 @@ func (l *List) Find(value string, from End, limit int) iter.Seq[int] {
 	}
 }
 
-// findForward is the hot loop of every search, so it does without Walk's call
-// for each element.
 func (l *List) findForward(value string, limit int, yield func(int) bool) {
 	for c, i := (cursor{list: l}), 0; i < limit; {
-		for data := c.forward(); len(data) > 0 && i < limit; i++ {
-			var element []byte
-			if element, data = first(data); equal(element, value) && !yield(i) {
-				return
+		i = match(c.forward(), value, i, limit, yield)
+	}
+}
+
+// match yields the indexes below limit of the elements in data that equal value,
+// counting from i. It returns the next index, or limit if yield has had enough. This
+// is the hot loop of every search, so it does without Walk's call for each element.
+func match(data []byte, value string, i, limit int, yield func(int) bool) int {
+	for ; len(data) > 0 && i < limit; i++ {
+		if n := len(value); 0 < n && n < 0x80 {
+			// Elements as long as value lie at a fixed stride, so the processor can look at
+			// the next without waiting for the length of this one.
+			at, tail := 0, value[n-1]
+			for ; at+n+2 < len(data) && int(data[at]) == n && data[at+n] != tail; at += n + 2 {
+				i++
+			}
+			if data = data[at:]; i >= limit {
+				break
 			}
 		}
+		var element []byte
+		if element, data = first(data); equal(element, value) && !yield(i) {
+			return limit
+		}
 	}
+	return i
 }
 
 // equal looks at the last byte first: queued values tend to start alike.

@@ -19,6 +19,8 @@ const (
 	// written over zeros that are laid down padding bytes at a time.
 	padding     = 256 << 10
 	smallRecord = 16 << 10
+	// That is wasted where a large record follows, so it waits for a run of small ones.
+	smallRun = 8
 )
 
 var zeros [padding]byte
@@ -41,6 +43,7 @@ type journal struct {
 	end    int64 // of the records
 	size   int64 // of the file
 	frame  []byte
+	wary   int // how many more small records it takes for padding to start again
 }
 
 // recoverJournal visits the records of the files from first on, and returns the
@@ -107,9 +110,11 @@ func reopen(dir directory, name string, last []byte, offset int64) (vfs.File, er
 func (j *journal) append(record []byte) error {
 	end := j.end + int64(headerSize+len(record))
 	j.frame = appendHeader(j.frame[:0], j.number, j.end, record)
-	if len(record) <= smallRecord {
-		j.frame, record = append(j.frame, record...), nil
-		if end > j.size && len(j.frame) > headerSize {
+	if len(record) > smallRecord {
+		j.wary = smallRun
+	} else {
+		j.frame, record, j.wary = append(j.frame, record...), nil, max(j.wary-1, 0)
+		if end > j.size && len(j.frame) > headerSize && j.wary == 0 {
 			record = zeros[:]
 		}
 	}

@@ -108,9 +108,9 @@ func paced(b *testing.B, client *redis.Client, length time.Duration, pipeline fu
 	var mu sync.Mutex
 	var wg sync.WaitGroup
 	start := time.Now()
-	for c := range time.Duration(connections) {
+	for first := time.Duration(0); first < interval; first += interval / connections {
 		wg.Go(func() {
-			for offset := c * interval / connections; offset < length; offset += interval {
+			for offset := first; offset < length; offset += interval {
 				mu.Lock()
 				commands := pipeline()
 				mu.Unlock()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -143,30 +144,28 @@ func (s *store) openPebble(mustExist bool) (err error) {
 	return cmp.Or(s.guard.err(), diagnose(err))
 }
 
-func (s *store) Seek(from, to []byte) (key, value []byte, err error) {
-	iter, err := s.pebble.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
-	if err != nil {
-		return nil, nil, err
-	}
-	if iter.First() {
-		value, err = iter.ValueAndErr()
-		key, value = bytes.Clone(iter.Key()), bytes.Clone(value)
-	}
-	return key, value, diagnose(cmp.Or(err, iter.Close()))
+func (s *store) Seek(from, to []byte, visit func(key, value []byte) error) error {
+	return s.read(from, to, 1, visit)
 }
 
 func (s *store) Scan(prefix []byte, visit func(key, value []byte) error) error {
-	iter, err := s.pebble.NewIter(&pebble.IterOptions{LowerBound: prefix, UpperBound: successor(prefix)})
+	return s.read(prefix, successor(prefix), math.MaxInt, visit)
+}
+
+// read visits up to limit keys in [from, to).
+func (s *store) read(from, to []byte, limit int, visit func(key, value []byte) error) error {
+	iter, err := s.pebble.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
 	if err != nil {
 		return err
 	}
-	for valid := iter.First(); valid && err == nil; valid = iter.Next() {
+	for valid := iter.First(); valid; valid = err == nil && limit > 0 && iter.Next() {
 		var value []byte
 		if value, err = iter.ValueAndErr(); err != nil {
 			err = diagnose(err)
 		} else {
 			err = visit(iter.Key(), value)
 		}
+		limit--
 	}
 	return cmp.Or(err, diagnose(iter.Close()))
 }
@@ -182,13 +181,13 @@ func successor(prefix []byte) []byte {
 }
 
 func (s *store) Replay(visit func(record []byte) error) error {
-	_, stored, err := s.Seek(journalKey, successor(journalKey))
+	first := uint64(firstJournal)
+	err := s.Seek(journalKey, successor(journalKey), func(_, stored []byte) error {
+		first, _ = binary.Uvarint(stored)
+		return nil
+	})
 	if err != nil {
 		return err
-	}
-	first := uint64(firstJournal)
-	if stored != nil {
-		first, _ = binary.Uvarint(stored)
 	}
 	s.journal, err = recoverJournal(s.dir, first, func(record []byte) error {
 		s.journalBytes.Add(int64(len(record)))

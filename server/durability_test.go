@@ -19,13 +19,13 @@ type slowDisk struct {
 	verdict chan error
 }
 
-func (slowDisk) Seek(_, _ []byte) (_, _ []byte, _ error)    { return nil, nil, nil }
-func (slowDisk) Scan([]byte, func(_, _ []byte) error) error { return nil }
-func (slowDisk) Replay(func([]byte) error) error            { return nil }
-func (slowDisk) Checkpoint() (engine.Checkpoint, error)     { return nil, errors.New("not needed") }
-func (slowDisk) Size() int64                                { return 0 }
-func (slowDisk) Room() int64                                { return 1 << 40 }
-func (slowDisk) Close() error                               { return nil }
+func (slowDisk) Seek(_, _ []byte, _ func(_, _ []byte) error) error { return nil }
+func (slowDisk) Scan([]byte, func(_, _ []byte) error) error        { return nil }
+func (slowDisk) Replay(func([]byte) error) error                   { return nil }
+func (slowDisk) Checkpoint() (engine.Checkpoint, error)            { return nil, errors.New("not needed") }
+func (slowDisk) Size() int64                                       { return 0 }
+func (slowDisk) Room() int64                                       { return 1 << 40 }
+func (slowDisk) Close() error                                      { return nil }
 
 func (d slowDisk) Append(record []byte) error {
 	d.syncing <- string(record)

@@ -31,33 +31,18 @@ func partKey(id uint64, chunk uint32) []byte {
 	return binary.BigEndian.AppendUint32(partPrefixOf(id), chunk)
 }
 
-// storedState is how the keyspace differs from its latest checkpoint.
-type storedState struct {
-	dirty  []*Entry
-	nextID uint64
-	parts  map[*Entry][]span // what each header names
-}
+// partsByKey has the parts and pages that each stored header names.
+type partsByKey map[*Entry][]span
 
-func (s *storedState) markDirty(e *Entry) {
-	s.dirty = append(s.dirty, e)
-	e.dirtyAt = int32(len(s.dirty))
-}
-
-func (s *storedState) markClean(e *Entry) {
-	if e.dirtyAt != 0 {
-		last := s.dirty[len(s.dirty)-1]
-		s.dirty[e.dirtyAt-1], last.dirtyAt = last, e.dirtyAt
-		s.dirty, e.dirtyAt = withoutLast(s.dirty), 0
-	}
-}
-
-func (s *storedState) setParts(e *Entry, parts []span) {
+func (p partsByKey) set(e *Entry, parts []span) {
 	if len(parts) > 0 {
-		s.parts[e] = parts
+		p[e] = parts
 	} else {
-		delete(s.parts, e)
+		delete(p, e)
 	}
 }
+
+func (p partsByKey) all() []span { return union(slices.Collect(maps.Values(p))) }
 
 // saved is a value as of a checkpoint.
 type saved struct {
@@ -69,21 +54,27 @@ type saved struct {
 // it was at one moment. It shares nothing that the keyspace goes on to change.
 type Checkpoint struct {
 	pager   *pager
-	headers []header
+	headers [][]header // in blocks, so that adding one never copies many
 	parts   []part
 	nextID  uint64
-	// The parts in use before and after. Clones share parts, so only the whole
-	// picture tells which are garbage.
-	before, after [][]span
-	deleted       []span // by Write
+	stored  partsByKey
+	deleted []span // by Write
 }
 
 type header struct {
 	saved
-	name     string
+	entry    *Entry // for its name and database, which never change
 	deadline int64
-	db       uint8
 	kind     Kind
+}
+
+func (c *Checkpoint) addHeader(h header) {
+	const perBlock = 1024
+	if n := len(c.headers); n == 0 || len(c.headers[n-1]) == perBlock {
+		c.headers = append(c.headers, nil)
+	}
+	block := &c.headers[len(c.headers)-1]
+	*block = append(*block, h)
 }
 
 // A part is chunks under one ID, or else a page.
@@ -106,36 +97,6 @@ func (c *Checkpoint) addPart(chunks iter.Seq[[]byte]) uint64 {
 	return id
 }
 
-// Checkpoint captures the keys that have changed since the last one. Every
-// checkpoint must be written and committed before the next is captured.
-func (ks *Keyspace) Checkpoint() *Checkpoint {
-	stored := &ks.stored
-	c := &Checkpoint{
-		pager:   ks.pager,
-		headers: make([]header, 0, len(stored.dirty)),
-		nextID:  stored.nextID,
-		before:  slices.Collect(maps.Values(stored.parts)),
-	}
-	ks.pager.saving, ks.pager.recent = c, nil
-	for _, e := range stored.dirty {
-		h := header{name: e.name, deadline: e.deadline, db: e.db, kind: e.kind}
-		if e.Exists() {
-			h.saved = e.value.save(c)
-		}
-		if e.Exists() || e.inStorage {
-			c.headers = append(c.headers, h)
-			stored.setParts(e, h.parts)
-		}
-		e.dirtyAt, e.inStorage = 0, e.Exists()
-		ks.markStale(e)
-		ks.noteVacant(e)
-	}
-	ks.pager.saving = nil
-	stored.dirty, stored.nextID = emptied(stored.dirty), c.nextID
-	c.after = slices.Collect(maps.Values(stored.parts))
-	return c
-}
-
 // A Sink takes the changes of a checkpoint, in ascending order of keys. It keeps
 // none of the slices.
 type Sink interface {
@@ -146,15 +107,19 @@ type Sink interface {
 	Split()
 }
 
-// Write sends the checkpoint to sink. It returns how many bytes it set outside of
+// Write sends a complete checkpoint to sink. It returns how many bytes it set outside of
 // pages, which unlike pages may have to be written again and again.
 func (c *Checkpoint) Write(sink Sink) (written int) {
-	slices.SortFunc(c.headers, func(a, b header) int {
-		return cmp.Or(cmp.Compare(a.db, b.db), strings.Compare(a.name, b.name))
+	headers := slices.Concat(c.headers...)
+	slices.SortFunc(headers, func(a, b header) int {
+		return cmp.Or(cmp.Compare(a.entry.db, b.entry.db), strings.Compare(a.entry.name, b.entry.name))
 	})
+	// Clones share parts, so only the whole picture, before and after, tells which are garbage.
+	before := c.stored.all()
 	var key, body []byte
-	for _, h := range c.headers {
-		key = headerKey(key[:0], h.db, h.name)
+	for _, h := range headers {
+		c.stored.set(h.entry, h.parts)
+		key = headerKey(key[:0], h.entry.db, h.entry.name)
 		if h.kind == None {
 			sink.Delete(key)
 			continue
@@ -166,7 +131,7 @@ func (c *Checkpoint) Write(sink Sink) (written int) {
 	sink.Set([]byte{nextIDKey}, binary.AppendUvarint(nil, c.nextID))
 
 	sink.Split()
-	c.deleted = c.garbage()
+	c.deleted = c.garbage(before, c.stored.all())
 	for _, garbage := range c.deleted {
 		sink.DeleteRange(partPrefixOf(garbage.from), partPrefixOf(garbage.to))
 	}

@@ -9,10 +9,9 @@ import (
 // garbage returns the IDs of the stored parts and pages that nothing refers to any
 // more, as ascending spans. None has been returned for an earlier checkpoint: a
 // log-structured store is slow to read under overlapping deletions.
-func (c *Checkpoint) garbage() (spans []span) {
-	live := union(c.after)
+func (c *Checkpoint) garbage(before, live []span) (spans []span) {
 	var done uint64
-	for _, dropped := range difference(union(c.before), live) {
+	for _, dropped := range difference(before, live) {
 		s := c.wholePages(dropped, gapAround(live, dropped))
 		if s.from = max(s.from, done); s.from < s.to {
 			spans, done = append(spans, s), s.to
@@ -38,10 +37,14 @@ func gapAround(live []span, s span) span {
 // lie within gap. If one cannot be read it errs on the side of keeping, so that a
 // damaged page does not stand in the way of deleting its list.
 func (c *Checkpoint) wholePages(dropped, gap span) span {
-	first, _, err := seek(c.pager.source, dropped.from)
+	extent := func(number uint64) (held span, err error) {
+		err = seek(c.pager.source, number, func(found span, _ []byte) error { held = found; return nil })
+		return held, err
+	}
+	first, err := extent(dropped.from)
 	last := first
 	if err == nil && !first.has(dropped.to-1) {
-		last, _, err = seek(c.pager.source, dropped.to-1)
+		last, err = extent(dropped.to - 1)
 	}
 	if err != nil {
 		if gap.from > 0 {

@@ -63,11 +63,12 @@ type Entry struct {
 	usage    Usage // as the ledger has it
 	meter    *Meter
 
-	liveAt, heapAt, dirtyAt int32 // positions in those slices; dirtyAt counts from 1
+	liveAt, heapAt, dirtyAt int32 // positions in those slices
 	pins                    int32
 
 	db                            uint8
 	kind                          Kind
+	dirtyIn                       uint8 // the round in which it changed, or zero if storage is up to date
 	inChanged, inVacated, inStale bool
 	inStorage                     bool // the latest checkpoint has a header for it
 }
@@ -203,12 +204,13 @@ func (ks *Keyspace) NextChanged() *Entry {
 	return e
 }
 
-// touch records that e has changed.
+// touch records that e is changing.
 func (ks *Keyspace) touch(e *Entry) {
 	e.version++
 	ks.markStale(e)
 	ks.Wake(e)
-	if ks.recording && e.dirtyAt == 0 {
+	if e.dirtyIn != ks.stored.round {
+		ks.preserve(e)
 		ks.stored.markDirty(e)
 	}
 }

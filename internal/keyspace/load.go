@@ -7,10 +7,10 @@ import (
 
 // A Source reads back what checkpoints gave a Sink. It is safe for concurrent use.
 type Source interface {
-	// Seek returns copies of the first key in [from, to) and its value, or nils.
-	Seek(from, to []byte) (key, value []byte, err error)
+	// Seek visits the first key in [from, to), if there is one.
+	Seek(from, to []byte, visit func(key, value []byte) error) error
 	// Scan visits the keys that start with prefix, in order. The slices are valid
-	// only during the visit.
+	// only during the visit, as with Seek.
 	Scan(prefix []byte, visit func(key, value []byte) error) error
 }
 
@@ -18,16 +18,16 @@ type Source interface {
 // then on. It reads no page, and will keep up to cacheBytes of them in memory.
 func (ks *Keyspace) Load(from Source, cacheBytes int) error {
 	ks.pager = newPager(from, cacheBytes)
-	ks.stored = storedState{nextID: 1, parts: map[*Entry][]span{}}
-	key, nextID, err := from.Seek([]byte{nextIDKey}, []byte{nextIDKey + 1})
-	if err != nil {
-		return err
-	}
-	if key != nil {
+	ks.stored = storedState{nextID: 1, parts: partsByKey{}}
+	err := from.Seek([]byte{nextIDKey}, []byte{nextIDKey + 1}, func(_, nextID []byte) error {
 		d := decoder{data: nextID}
 		if ks.stored.nextID = d.uint(maxID); !d.require(ks.stored.nextID > 0) {
 			return fmt.Errorf("%w: the counter of parts", ErrMalformed)
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	err = from.Scan([]byte{headerPrefix}, func(key, value []byte) error {
 		if len(key) < 2 || key[1] >= Databases {
@@ -40,7 +40,7 @@ func (ks *Keyspace) Load(from Source, cacheBytes int) error {
 		ks.Settle()
 		return nil
 	})
-	ks.recording, ks.traffic = true, Traffic{}
+	ks.recording, ks.stored.round, ks.traffic = true, 1, Traffic{}
 	return err
 }
 
@@ -58,7 +58,7 @@ func (ks *Keyspace) loadEntry(e *Entry, header *decoder, from Source) error {
 		return ErrMalformed
 	}
 	ks.schedule(e, deadline)
-	ks.stored.setParts(e, parts)
+	ks.stored.parts.set(e, parts)
 	ks.markStale(e)
 	e.inStorage = true
 	return nil

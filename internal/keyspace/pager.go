@@ -46,37 +46,47 @@ func pageKey(page *list.Page) []byte {
 	return partKey(to-1, uint32(to-1-from))
 }
 
-// seek returns the stored page that has an element, or the first chunk of the
+// seek lends visit the stored page that has an element, or the first chunk of the
 // part with that ID.
-func seek(source Source, number uint64) (held span, data []byte, err error) {
-	key, data, err := source.Seek(partKey(number, 0), partPrefixOf(number+list.MaxPageLen))
-	if err != nil {
-		return held, nil, err
+func seek(source Source, number uint64, visit func(held span, data []byte) error) error {
+	var held span
+	err := source.Seek(partKey(number, 0), partPrefixOf(number+list.MaxPageLen), func(key, data []byte) error {
+		if len(key) == partKeySize {
+			last := binary.BigEndian.Uint64(key[1:])
+			held = span{last - uint64(binary.BigEndian.Uint32(key[9:])), last + 1}
+		}
+		if !held.has(number) {
+			return nil
+		}
+		return visit(held, data)
+	})
+	if err == nil && !held.has(number) {
+		return fmt.Errorf("%w: the page with list element %d is missing", ErrMalformed, number)
 	}
-	if len(key) == partKeySize {
-		last := binary.BigEndian.Uint64(key[1:])
-		held = span{last - uint64(binary.BigEndian.Uint32(key[9:])), last + 1}
-	}
-	if !held.has(number) {
-		return held, nil, fmt.Errorf("%w: the page with list element %d is missing", ErrMalformed, number)
-	}
-	return held, data, nil
+	return err
 }
 
-// read returns a page from storage. It is safe for concurrent use.
-func (p *pager) read(number uint64) (*list.Page, error) {
+// borrow lends use a page from storage. It is safe for concurrent use.
+func (p *pager) borrow(number uint64, use func(*list.Page)) error {
 	p.gate.RLock()
 	defer p.gate.RUnlock()
 	if p.closed {
-		return nil, fs.ErrClosed
+		return fs.ErrClosed
 	}
-	held, data, err := seek(p.source, number)
-	if err != nil {
+	return seek(p.source, number, func(held span, data []byte) error {
+		page, err := list.ParsePage(held.from, held.to, data)
+		if err != nil {
+			return fmt.Errorf("%w: the page with list element %d: %w", ErrMalformed, number, err)
+		}
+		use(page)
+		return nil
+	})
+}
+
+// read is borrow for a caller that keeps the page.
+func (p *pager) read(number uint64) (page *list.Page, err error) {
+	if err := p.borrow(number, func(lent *list.Page) { page = lent.Clone() }); err != nil {
 		return nil, err
-	}
-	page, err := list.ParsePage(held.from, held.to, data)
-	if err != nil {
-		return nil, fmt.Errorf("%w: the page with list element %d: %w", ErrMalformed, number, err)
 	}
 	return page, nil
 }

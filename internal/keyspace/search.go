@@ -63,13 +63,13 @@ func (s *Search) Answers(q Query) bool { return reflect.DeepEqual(s.query, q) }
 // bytes of pages that the search has yet to see.
 func (s *Search) Try(l *list.List, budget int) (matches []Match, ok bool) {
 	s.runs, s.len = l.Runs(), l.Len()
-	return s.scan(func(number uint64) *list.Page {
+	return s.scan(func(number uint64) (stretch, bool) {
 		if budget < 0 || s.pager.err != nil {
-			return nil
+			return stretch{}, false
 		}
 		page := s.pager.Page(number)
 		budget -= len(page.Data())
-		return page
+		return s.look(numbers(page), page.Data()), true
 	})
 }
 
@@ -77,19 +77,24 @@ func (s *Search) Try(l *list.List, budget int) (matches []Match, ok bool) {
 // goroutine, beside the keyspace's own. It stops at a page that it cannot read: that
 // may have become garbage, and if not, the next Try will find out.
 func (s *Search) Learn(ctx context.Context) {
-	s.scan(func(number uint64) *list.Page {
+	s.scan(func(number uint64) (seen stretch, ok bool) {
 		if ctx.Err() != nil {
-			return nil
+			return seen, false
 		}
-		page := s.pager.cache.peek(number)
-		if page == nil {
-			page, _ = s.pager.read(number)
+		look := func(page *list.Page) { seen = s.look(numbers(page), page.Data()) }
+		if page := s.pager.cache.peek(number); page != nil {
+			look(page)
+			return seen, true
 		}
-		return page
+		err := s.pager.borrow(number, look)
+		return seen, err == nil
 	})
 }
 
-func (s *Search) scan(get func(number uint64) *list.Page) (matches []Match, ok bool) {
+// A pageLooker looks at the page that has an element, if it can.
+type pageLooker func(number uint64) (seen stretch, ok bool)
+
+func (s *Search) scan(get pageLooker) (matches []Match, ok bool) {
 	q, counts, satisfied, passed := s.query, map[string]int{}, 0, 0
 	for _, run := range inOrder(s.runs, q.From) {
 		whole := spanOf(run)
@@ -133,18 +138,16 @@ func inOrder[T any](s []T, from list.End) iter.Seq2[int, T] {
 }
 
 // stretchAt returns the stretch that has an element of run.
-func (s *Search) stretchAt(run list.Run, number uint64, get func(uint64) *list.Page) (seen stretch, ok bool) {
+func (s *Search) stretchAt(run list.Run, number uint64, get pageLooker) (seen stretch, ok bool) {
 	if run.First == 0 {
 		return s.look(spanOf(run), run.Data), true
 	}
 	if seen, ok = s.find(number); ok {
 		return seen, true
 	}
-	page := get(number)
-	if page == nil {
+	if seen, ok = get(number); !ok {
 		return seen, false
 	}
-	seen = s.look(numbers(page), page.Data())
 	// Most pages have no match, and a backlog has very many.
 	for _, next := range [...]uint64{seen.from - 1, seen.to} {
 		if other, ok := s.find(next); ok && len(seen.matches)+len(other.matches) == 0 {
@@ -166,6 +169,12 @@ func (s *Search) find(number uint64) (found stretch, ok bool) {
 
 func (s *Search) look(numbers span, data []byte) stretch {
 	seen := stretch{span: numbers}
+	if values := s.query.Values; len(values) == 1 { // comparing is far cheaper than hashing
+		for i := range list.Matches(data, values[0]) {
+			seen.matches = append(seen.matches, Match{i, values[0]})
+		}
+		return seen
+	}
 	for i, element := range list.Elements(data) {
 		if value, ok := s.values[string(element)]; ok {
 			seen.matches = append(seen.matches, Match{i, value})

@@ -43,6 +43,7 @@ func (ks *Keyspace) Put(e *Entry, item zset.Item) (added bool) {
 		ks.create(e, SortedSet)
 	}
 	v := e.value.(*sortedValue)
+	ks.preserve(e)
 	old, existed := v.Put(item)
 	if existed && old == item.Score {
 		return false
@@ -79,6 +80,10 @@ func replayPut(ks *Keyspace, e *Entry, d *decoder) {
 // RemoveValue takes value out of the sorted set of e, and reports whether it was
 // there. e may be vacant.
 func (ks *Keyspace) RemoveValue(e *Entry, value string) bool {
+	if !e.Exists() {
+		return false
+	}
+	ks.preserve(e)
 	item, ok := e.SortedSet().Remove(value)
 	if !ok {
 		return false

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -38,11 +39,14 @@ func (t *table) between(from, to string) (keys []string, values [][]byte) {
 	return keys, values
 }
 
-func (t *table) Seek(from, to []byte) (key, value []byte, err error) {
-	if keys, values := t.between(string(from), string(to)); len(keys) > 0 {
-		return []byte(keys[0]), bytes.Clone(values[0]), nil
+func (t *table) Seek(from, to []byte, visit func(key, value []byte) error) error {
+	keys, values := t.between(string(from), string(to))
+	if len(keys) == 0 {
+		return nil
 	}
-	return nil, nil, nil
+	lent := bytes.Clone(values[0])
+	defer clear(lent)
+	return visit([]byte(keys[0]), lent)
 }
 
 func (t *table) Scan(prefix []byte, visit func(key, value []byte) error) error {
@@ -85,6 +89,7 @@ func (t *table) load() (*Keyspace, error) {
 func (t *table) save(ks *Keyspace) {
 	ks.TakeEffects(nil)
 	c := ks.Checkpoint()
+	ks.Capture(math.MaxInt)
 	c.Write(t)
 	c.Committed()
 }

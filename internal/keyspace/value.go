@@ -48,6 +48,7 @@ const maxSpares = 16
 
 // create gives the vacant entry e an empty value.
 func (ks *Keyspace) create(e *Entry, kind Kind) {
+	ks.preserve(e)
 	spares := ks.spares[kind]
 	if n := len(spares) - 1; n >= 0 {
 		ks.attach(e, kind, spares[n])
@@ -106,6 +107,7 @@ func (ks *Keyspace) Delete(e *Entry) {
 
 // Rename moves the value and deadline of a key that exists to a vacant entry.
 func (ks *Keyspace) Rename(from, to *Entry) {
+	ks.touch(from)
 	kind, v, deadline := from.kind, from.value, from.deadline
 	ks.detach(from)
 	ks.transfer(opRename, from, to, kind, v, deadline)
@@ -113,13 +115,11 @@ func (ks *Keyspace) Rename(from, to *Entry) {
 
 // Copy gives a vacant entry the value and deadline of a key that exists.
 func (ks *Keyspace) Copy(from, to *Entry) {
+	ks.preserve(from)
 	ks.transfer(opCopy, from, to, from.kind, from.value.clone(), from.deadline)
 }
 
 func (ks *Keyspace) transfer(op opcode, from, to *Entry, kind Kind, v value, deadline int64) {
-	if op == opRename {
-		ks.touch(from)
-	}
 	if ks.record(to, op) {
 		ks.effects = appendKey(ks.effects, from)
 	}
