@@ -21,7 +21,7 @@ const (
 var errNotDone = errors.New("not every job was")
 
 type jobsCommand struct {
-	Counts countsCommand `cmd:"" default:"1" help:"Count the jobs of each queue by state."`
+	Counts countsCommand `cmd:"" default:"withargs" help:"Count the jobs of each queue by state."`
 	Dead   deadCommand   `cmd:"" help:"List a queue's dead jobs, those that died first."`
 	Revive reviveCommand `cmd:"" help:"Make dead jobs ready again."`
 	Purge  purgeCommand  `cmd:"" help:"Remove dead jobs."`
