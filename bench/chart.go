@@ -11,11 +11,11 @@ import (
 
 // The chart's measures, in pixels.
 const (
-	chartWidth = 1000
+	chartWidth = 1060
 	margin     = 16
 	lineHeight = 20
-	loadColumn = 180
-	plotLeft   = 620
+	loadColumn = 215
+	plotLeft   = 680
 	plotRight  = chartWidth - 2*margin
 )
 
