@@ -85,8 +85,11 @@ def tour():
     with app.connection_for_read() as connection:
         receiver = app.events.Receiver(connection, handlers={"*": lambda event: seen.append(event["type"])})
         seen = []
-        receiver.capture(limit=1, timeout=PATIENCE)
-        check(seen, ["worker-heartbeat"])
+        # A limit would count polls, and a poll may bring nothing.
+        for _ in receiver.itercapture(timeout=PATIENCE):
+            if seen:
+                break
+        check(set(seen), {"worker-heartbeat"})
 
 
 if __name__ == "__main__":
