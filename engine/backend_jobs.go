@@ -23,14 +23,34 @@ type jobStore struct {
 }
 
 func (s *jobStore) Put(ctx context.Context, specs []queue.JobSpec) ([]queue.Admission, error) {
-	return call(ctx, s.db, func(*Tx) ([]queue.Admission, error) { return s.jobs.Put(specs...) })
+	if !s.db.begin(ctx) {
+		return enqueue(ctx, s.db, func(*Tx) ([]queue.Admission, error) { return s.jobs.Put(specs...) })
+	}
+	admitted, err := s.jobs.Put(specs...)
+	return admitted, s.db.finish(err)
 }
 
 func (s *jobStore) Reserve(ctx context.Context, terms queue.Terms) (queue.Job, error) {
 	return call(ctx, s.db, func(*Tx) (queue.Job, error) { return s.jobs.Reserve(terms) })
 }
 
-func (s *jobStore) ReserveWait(ctx context.Context, terms queue.Terms) (job queue.Job, err error) {
+func (s *jobStore) ReserveWait(ctx context.Context, terms queue.Terms) (queue.Job, error) {
+	// With jobs at hand, this spares the cost of preparing to wait.
+	if s.db.begin(ctx) {
+		job, needs, err := s.jobs.Await(terms)
+		if needs == nil {
+			if err := s.db.finish(err); err != nil {
+				return queue.Job{}, err
+			}
+			return job, nil
+		}
+		s.db.settle() // there is no outcome to tell yet, so no commit to wait for
+		s.db.loop.Leave()
+	}
+	return s.await(ctx, terms)
+}
+
+func (s *jobStore) await(ctx context.Context, terms queue.Terms) (job queue.Job, err error) {
 	failed := s.db.await(ctx, func(*Tx) (needs []Need) {
 		job, needs, err = s.jobs.Await(terms)
 		return needs
@@ -47,7 +67,10 @@ func (s *jobStore) Extend(ctx context.Context, receipt string, lease time.Durati
 }
 
 func (s *jobStore) Settle(ctx context.Context, receipt string, verdict queue.Verdict) error {
-	_, err := call(ctx, s.db, func(*Tx) (struct{}, error) { return struct{}{}, s.jobs.Settle(receipt, verdict) })
+	if s.db.begin(ctx) {
+		return s.db.finish(s.jobs.Settle(receipt, verdict))
+	}
+	_, err := enqueue(ctx, s.db, func(*Tx) (struct{}, error) { return struct{}{}, s.jobs.Settle(receipt, verdict) })
 	return err
 }
 

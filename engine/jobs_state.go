@@ -88,8 +88,8 @@ func (q TxJobs) schedule(job *queue.Job, due int64) error {
 func (q TxJobs) ready(job *queue.Job, since int64) error {
 	job.Since = time.UnixMilli(since)
 	priority := strconv.Itoa(job.Priority)
-	length, err := q.tx.RPush(q.keys.Ready(priority), layout.Encode(job))
-	if length == 1 {
+	length, err := q.tx.pushOne(&queue.Target{Key: q.keys.Ready(priority), End: queue.Back}, layout.Encode(job))
+	if length == 1 && err == nil {
 		_, err = q.tx.ZAdd(q.keys.Priorities, queue.Item{Value: priority, Score: float64(job.Priority)})
 	}
 	return err

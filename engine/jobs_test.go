@@ -201,3 +201,20 @@ func TestStorageLevelsOffAsJobsAreDelayedAgainAndAgain(t *testing.T) {
 		}
 	})
 }
+
+// An emptied value is kept for reuse, which must not happen to one that a rollback has brought back.
+func TestRolledBackReserveSharesNothingWithLaterKeys(t *testing.T) {
+	db := inMemory(t)
+	jobs := queue.NewJobs(db, "q")
+	expect.OK(t)(jobs.Put(t.Context(), "x"))
+	update(t, db, func(tx *engine.Tx) {
+		expect.Is(t, tx.Atomically(func() error {
+			expect.OK(t)(tx.Jobs("q").Reserve(queue.Terms{Lease: time.Hour, MaxAttempts: 1}))
+			return queue.ErrInvalid
+		}), queue.ErrInvalid)
+	})
+	filled(t, db, "other", "a")
+	holds(t, db, "other", "a")
+	job, err := jobs.TryReserve(t.Context())
+	expect.Value(t, "x")(job.Body, err)
+}

@@ -4,25 +4,35 @@ package keyspace
 type undoLog struct {
 	savepoints int
 	inverses   []func()
+	husks      []husk
+}
+
+// A husk is an emptied value, which can be reused once no rollback can want it back.
+type husk struct {
+	kind  Kind
+	value value
 }
 
 func (u *undoLog) undoing() bool         { return u.savepoints > 0 }
 func (u *undoLog) onUndo(inverse func()) { u.inverses = append(u.inverses, inverse) }
 
 // A Savepoint is a state that the keyspace can go back to.
-type Savepoint struct{ inverses, effects int }
+type Savepoint struct{ inverses, husks, effects int }
 
 // Begin opens a savepoint, which must be closed by Commit or Rollback before
 // Settle. Savepoints nest.
 func (ks *Keyspace) Begin() Savepoint {
 	ks.savepoints++
-	return Savepoint{len(ks.inverses), len(ks.effects)}
+	return Savepoint{len(ks.inverses), len(ks.husks), len(ks.effects)}
 }
 
 // Commit closes the innermost savepoint and keeps its changes.
 func (ks *Keyspace) Commit() {
 	if ks.savepoints--; ks.savepoints == 0 {
-		ks.inverses = emptied(ks.inverses)
+		for _, h := range ks.husks {
+			ks.recycle(h.kind, h.value)
+		}
+		ks.inverses, ks.husks = emptied(ks.inverses), emptied(ks.husks)
 	}
 }
 
@@ -35,6 +45,8 @@ func (ks *Keyspace) Rollback(sp Savepoint) {
 		ks.inverses[i] = nil
 	}
 	ks.inverses, ks.savepoints = ks.inverses[:sp.inverses], open
+	clear(ks.husks[sp.husks:])
+	ks.husks = ks.husks[:sp.husks]
 	ks.effects, ks.selected = ks.effects[:sp.effects], nil
 	ks.Commit()
 }

@@ -62,7 +62,15 @@ func (ks *Keyspace) create(e *Entry, kind Kind) {
 func (ks *Keyspace) vacate(e *Entry) {
 	v, kind := e.value, e.kind
 	ks.detach(e)
-	if !ks.undoing() && len(ks.spares[kind]) < maxSpares && v.reset() {
+	if !ks.undoing() {
+		ks.recycle(kind, v)
+	} else if len(ks.husks) < maxSpares {
+		ks.husks = append(ks.husks, husk{kind, v})
+	}
+}
+
+func (ks *Keyspace) recycle(kind Kind, v value) {
+	if len(ks.spares[kind]) < maxSpares && v.reset() {
 		ks.spares[kind] = append(ks.spares[kind], v)
 	}
 }
