@@ -94,7 +94,7 @@ func tableRemove(c Call) int {
 	v := t.RawGetInt(i)
 	t.RawSetInt(i, Nil) // or the array's spare room could keep the value alive
 	t.Remove(i)
-	trim(t, n-1)
+	trim(t)
 	return c.Return(v)
 }
 

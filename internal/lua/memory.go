@@ -167,5 +167,9 @@ func (c Call) Substring(s string) Value {
 // NewTable returns a table with room for that many elements and other entries.
 func (c Call) NewTable(elements, entries int) *Table {
 	c.Charge(tableSize + elements*slotSize)
-	return newTable(elements, entries)
+	t := newTable(elements, entries)
+	if entries > 0 {
+		*keysField.of(t) = make([]Value, 0, entries)
+	}
+	return t
 }

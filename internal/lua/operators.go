@@ -194,10 +194,10 @@ func finishTable(c Call) int {
 	for i := listed + 1; i <= n; i++ {
 		t.RawSetInt(i, c.Arg(i-listed+2))
 	}
-	trim(t, max(n, nearIndexes))
+	trim(t)
 	for i := nearIndexes; i <= n; i++ {
 		if t.RawGetH(farIndex(i)) != Nil {
-			t.RawSetH(farIndex(i), Nil)
+			setHash(t, farIndex(i), Nil)
 		}
 	}
 	absorb(t, t.Len())

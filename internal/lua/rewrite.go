@@ -113,12 +113,9 @@ func (r *rewriter) stmt(stmt ast.Stmt) ast.Stmt {
 		s.Condition, s.Then, s.Else = r.expr(s.Condition), r.block(s.Then), r.block(s.Else)
 	case *ast.WhileStmt:
 		// The condition moves into the body, so that loopBody covers its jumps too.
-		exit := at(s, &ast.IfStmt{
-			Condition: at(s, &ast.UnaryNotOpExpr{Expr: s.Condition}),
-			Then:      []ast.Stmt{at(s, &ast.BreakStmt{})},
-		})
+		exit := breakIf(s, at(s, &ast.UnaryNotOpExpr{Expr: s.Condition}))
 		s.Condition = at(s, &ast.TrueExpr{})
-		s.Stmts = r.loopBody(s, slices.Insert(s.Stmts, 0, ast.Stmt(exit)), nil, nil)
+		s.Stmts = r.loopBody(s, slices.Insert(s.Stmts, 0, exit), nil, nil)
 	case *ast.RepeatStmt:
 		s.Stmts = r.loopBody(s, s.Stmts, nil, &s.Condition)
 	case *ast.NumberForStmt:
@@ -128,6 +125,9 @@ func (r *rewriter) stmt(stmt ast.Stmt) ast.Stmt {
 		}
 		s.Stmts = r.loopBody(s, s.Stmts, []string{s.Name}, nil)
 	case *ast.GenericForStmt:
+		if r.noMetatables && len(s.Names) == 2 && len(s.Exprs) == 1 && r.calls(s.Exprs[0], "ipairs") {
+			return r.stmt(countedLoop(s))
+		}
 		// gopher-lua leaves stale values in what the expressions do not fill.
 		three := temporaries(3)
 		setup := local(s, three, r.exprs(s.Exprs)...)
@@ -170,6 +170,22 @@ func (r *rewriter) assignment(s ast.Stmt, targets, values []ast.Expr) ast.Stmt {
 	slices.Reverse(stores)
 	evaluate := local(s, slices.Concat(operandNames[:len(operands)], valueNames), append(operands, r.exprs(values)...)...)
 	return do(s, slices.Insert(stores, 0, evaluate)...)
+}
+
+// countedLoop turns a loop over ipairs into one that makes no call per element:
+//
+//	local _, t = ipairs(...)
+//	for n = 1, huge do local i, v = n, t[n]; if v == nil then break end; ... end
+func countedLoop(s *ast.GenericForStmt) ast.Stmt {
+	const table, counter = "(list)", "(counter)"
+	element := at(s, &ast.AttrGetExpr{Object: name(s, table), Key: name(s, counter)})
+	ended := at(s, &ast.RelationalOpExpr{Lhs: name(s, s.Names[1]), Operator: "==", Rhs: at(s, &ast.NilExpr{})})
+	return do(s, local(s, []string{"(iterator)", table}, s.Exprs...), at(s, &ast.NumberForStmt{
+		Name:  counter,
+		Init:  at(s, &ast.NumberExpr{Value: "1"}),
+		Limit: at(s, &ast.NumberExpr{Value: "1e15"}),
+		Stmts: slices.Insert(s.Stmts, 0, local(s, s.Names, name(s, counter), element), breakIf(s, ended)),
+	}))
 }
 
 // loopBody rewrites a loop's statements and, within their scope, its until.
@@ -227,6 +243,10 @@ func local(old ast.PositionHolder, names []string, values ...ast.Expr) ast.Stmt 
 
 func do(old ast.PositionHolder, stmts ...ast.Stmt) ast.Stmt {
 	return at(old, &ast.DoBlockStmt{Stmts: stmts})
+}
+
+func breakIf(old ast.PositionHolder, condition ast.Expr) ast.Stmt {
+	return at(old, &ast.IfStmt{Condition: condition, Then: []ast.Stmt{at(old, &ast.BreakStmt{})}})
 }
 
 func perform(old ast.PositionHolder, op string, args ...ast.Expr) ast.Stmt {

@@ -95,6 +95,12 @@ func (r *rewriter) global(e ast.Expr) string {
 	return ""
 }
 
+// calls reports whether e is a call of that global, with all its results.
+func (r *rewriter) calls(e ast.Expr, global string) bool {
+	call, ok := e.(*ast.FuncCallExpr)
+	return ok && !call.AdjustRet && r.global(call.Func) == global
+}
+
 func isName(e ast.Expr) bool {
 	_, ok := e.(*ast.IdentExpr)
 	return ok

@@ -26,11 +26,7 @@ func (farIndex) Type() glua.LValueType { return glua.LTNumber }
 var erased Value = &glua.LUserData{}
 
 func newTable(elements, entries int) *Table {
-	t := (*glua.LState)(nil).CreateTable(elements, entries)
-	if entries > 1 {
-		*keysField.of(t), *placesField.of(t) = make([]Value, 0, entries), make(map[Value]int, entries)
-	}
-	return t
+	return (*glua.LState)(nil).CreateTable(elements, entries)
 }
 
 // asIndex reports whether key is a positive integer.
@@ -75,7 +71,7 @@ func Next(t *Table, key Value) (Value, Value) {
 			key = lastIndex(t) // the array has shrunk
 		}
 	}
-	key, v := t.Next(key)
+	key, v := indexed(t).Next(key)
 	for v == erased {
 		key, v = t.Next(key)
 	}
@@ -128,22 +124,27 @@ func (c Call) Set(t *Table, key, v Value) {
 	if v == Nil && t.RawGetH(key) == Nil {
 		return // or gopher-lua would make a map for it
 	}
-	if t.RawSetH(key, v); len(*keysField.of(t)) > n {
+	if setHash(t, key, v); len(*keysField.of(t)) > n {
 		c.Charge(entrySize)
 	}
 }
 
 // SetAt is Set for an integer key.
 func (c Call) SetAt(t *Table, i int, v Value) {
+	if array := arrayField.of(t); i == len(*array)+1 && v != Nil && !hasHash(t) {
+		c.Charge(slotSize)
+		*array = append(*array, v)
+		return
+	}
 	switch n := t.Len(); {
 	case i < 1:
 		c.Set(t, Number(i), v)
 	case i <= n:
 		t.RawSetInt(i, v)
-		trim(t, n)
+		trim(t)
 	case v == Nil:
 		if At(t, i) != Nil {
-			t.RawSetH(farIndex(i), erased)
+			setHash(t, farIndex(i), erased)
 		}
 	case i <= max(n+1, nearIndexes):
 		c.Charge((i - n) * slotSize)
@@ -151,7 +152,7 @@ func (c Call) SetAt(t *Table, i int, v Value) {
 		absorb(t, i)
 	default:
 		c.Charge(entrySize)
-		t.RawSetH(farIndex(i), v)
+		setHash(t, farIndex(i), v)
 	}
 }
 
@@ -160,7 +161,7 @@ func (c Call) SetAt(t *Table, i int, v Value) {
 func absorb(t *Table, n int) {
 	for ; hasHash(t); n++ {
 		if t.RawGetH(farIndex(n)) != Nil {
-			t.RawSetH(farIndex(n), Nil)
+			setHash(t, farIndex(n), Nil)
 		}
 		v := At(t, n+1)
 		if v == Nil {
@@ -170,11 +171,10 @@ func absorb(t *Table, n int) {
 	}
 }
 
-// trim drops the nils at the end of an array of at most n slots.
-func trim(t *Table, n int) {
-	for ; n > 0 && t.RawGetInt(n) == Nil; n-- {
-		t.Remove(n)
-	}
+// trim drops the nils at the end of t's array.
+func trim(t *Table) {
+	array := arrayField.of(t)
+	*array = (*array)[:t.Len()]
 }
 
 // writable returns t if a script may change it.

@@ -6,13 +6,44 @@ import (
 )
 
 // The private fields of a Table. Its array never shrinks, and it keeps every
-// key that it has ever had, with its place among them: only these show that,
-// or let room be made beforehand.
+// key that it has ever had, with its place among them: only these show that.
+// They also spare the commonest writes most of their cost.
 var (
 	arrayField  = tableField[[]Value]("array")
+	namedField  = tableField[map[string]Value]("strdict")
 	keysField   = tableField[[]Value]("keys")
 	placesField = tableField[map[Value]int]("k2i")
 )
+
+// setHash stores an entry outside t's array. gopher-lua would note each key's
+// place in a second map, which only Next and the setting of a removed key need.
+// So while a table only gains strings as keys, that map is left unmade.
+func setHash(t *Table, key, v Value) {
+	name, ok := key.(String)
+	if !ok || v == Nil || *placesField.of(t) != nil {
+		indexed(t).RawSetH(key, v)
+		return
+	}
+	named, keys := namedField.of(t), keysField.of(t)
+	if *named == nil {
+		*named = map[string]Value{}
+	}
+	n := len(*named)
+	if (*named)[string(name)] = v; len(*named) > n {
+		*keys = append(*keys, key)
+	}
+}
+
+// indexed returns t, after making the map that setHash may have left unmade.
+func indexed(t *Table) *Table {
+	if keys, places := *keysField.of(t), placesField.of(t); keys != nil && *places == nil {
+		*places = make(map[Value]int, len(keys))
+		for i, key := range keys {
+			(*places)[key] = i
+		}
+	}
+	return t
+}
 
 // A field is the offset of a T in a Table.
 type field[T any] uintptr

@@ -10,6 +10,7 @@ package lua
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	glua "github.com/yuin/gopher-lua"
@@ -24,8 +25,8 @@ type (
 	Number = glua.LNumber
 	// A String is a Value that holds any bytes.
 	String = glua.LString
-	// A Table is read and written with Get, All and Call.Set. Its own methods
-	// will do only for keys that are strings.
+	// A Table is read and written with Get, All and Call.Set. Of its own
+	// methods, only RawGetString will do.
 	Table = glua.LTable
 )
 
@@ -165,8 +166,10 @@ func (vm *VM) Run(p *Program, keys, argv []string, finish Function) error {
 }
 
 func fill(t *Table, values []string) {
-	for i, s := range values {
-		t.RawSetInt(i+1, String(s))
+	array := arrayField.of(t)
+	*array = slices.Grow(*array, len(values))
+	for _, s := range values {
+		*array = append(*array, String(s))
 	}
 }
 
@@ -187,15 +190,13 @@ func (vm *VM) reset() {
 
 // empty makes KEYS or ARGV as new. It keeps a small array for the next run.
 func (vm *VM) empty(t *Table) {
-	n := t.Len()
-	if vm.wrote || n > keptArguments {
+	array := arrayField.of(t)
+	if vm.wrote || len(*array) > keptArguments {
 		*t = Table{Metatable: Nil}
 		return
 	}
-	for ; n > 0; n-- {
-		t.RawSetInt(n, Nil) // or the array's spare room would keep the value
-		t.Remove(n)
-	}
+	clear(*array)
+	*array = (*array)[:0]
 }
 
 // thread returns the thread for protected calls at a depth.

@@ -8,8 +8,9 @@ import (
 
 // Each is given a list of 10,000 elements, an empty key, and a JSON document of 200 objects.
 var benchmarks = []struct{ name, source string }{
-	{"capped push", `if redis.call('llen', KEYS[2]) >= tonumber('1000000000') then return 'full' end
-		return redis.call('rpush', KEYS[2], 'element')`},
+	{"capped push", `local n = redis.call('llen', KEYS[2]); if n + #ARGV > tonumber('1000000000') then return 'full' end
+		for _, key in ipairs(KEYS) do if key ~= 'long' then n = redis.call('rpush', key, 'element') end end; return n`},
+	{"lindex", `local i, v = 0; while i < 200 and v ~= 'none' do v = redis.call('lindex', KEYS[1], i); i = i + 1 end`},
 	{"reserve", `local job = cjson.decode([[{"uuid":"0b5e4d0c-7f0e","name":"App\\Jobs\\Mail","job":"Handler@call","tries":null,"fail":false,` +
 		`"backoff":null,"timeout":null,"until":null,"data":{"name":"App\\Jobs\\Mail","command":"O:4:\"Mail\":1:{s:4:\"user\";i:42;}"},"id":"Qm9v","attempts":0}]])
 		job.attempts = job.attempts + 1; return {redis.call('zadd', KEYS[2] .. ':reserved', 1, cjson.encode(job))}`},

@@ -12,9 +12,9 @@ import (
 // maxReplyDepth bounds the nesting of a script's reply, which may be a cycle.
 const maxReplyDepth = 1000
 
-func wrap(c lua.Call, field string, v lua.Value) *lua.Table {
+func wrap(c lua.Call, field lua.String, v lua.Value) *lua.Table {
 	t := c.NewTable(0, 1)
-	t.RawSetString(field, v)
+	c.Set(t, field, v)
 	return t
 }
 
@@ -22,7 +22,10 @@ func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // toLua converts the reply at the start of data, which a resp.Writer wrote.
 func toLua(c lua.Call, data string) (v lua.Value, rest string) {
-	end := strings.IndexByte(data, '\r')
+	end := 1
+	for data[end] != '\r' { // too near for IndexByte to pay
+		end++
+	}
 	kind, line, rest := data[0], data[1:end], data[end+2:]
 	switch kind {
 	case '+':
@@ -45,7 +48,7 @@ func toLua(c lua.Call, data string) (v lua.Value, rest string) {
 		return c.Substring(rest[:n]), rest[n+2:]
 	case kind == '=':
 		t := wrap(c, "string", c.Substring(rest[len("txt:"):n]))
-		t.RawSetString("format", lua.String("txt"))
+		c.Set(t, lua.String("format"), lua.String("txt"))
 		return wrap(c, "verbatim_string", t), rest[n+2:]
 	case kind == '%' || kind == '~':
 		return collectionToLua(c, int(n), kind == '%', rest)
