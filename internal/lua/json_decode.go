@@ -166,7 +166,7 @@ func (d *jsonDecoder) scanString() {
 		plain, rest := rest[:n], rest[n:]
 		d.next += n
 		ends := strings.HasPrefix(rest, `"`)
-		if ends && b.text.Len() == 0 {
+		if ends && len(b.text) == 0 {
 			d.found("T_STRING", d.call.Substring(plain), 1)
 			return
 		}

@@ -37,9 +37,10 @@ func jsonEncode(c Call) int {
 	if c.Len() != 1 {
 		c.badArgument(1, "expected 1 argument")
 	}
-	e := jsonEncoder{buffer{call: c}}
+	e := jsonEncoder{buffer{call: c, text: c.vm.scratch[:0]}}
 	e.encode(c.Arg(1), 1)
-	return c.Return(e.value())
+	c.Charge(len(e.text))
+	return c.Return(String(e.text)) // a copy, since the scratch space is used again
 }
 
 type jsonEncoder struct{ buffer }

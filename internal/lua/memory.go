@@ -133,19 +133,24 @@ func sizeOf(v Value, visit func(Value)) (size int) {
 // A buffer builds a string at a run's expense.
 type buffer struct {
 	call Call
-	text strings.Builder
+	text []byte
 }
 
 func (b *buffer) add(s string) {
-	if len(s) > b.text.Cap()-b.text.Len() {
-		room := len(s) + slotSize
-		b.call.Charge(b.text.Cap() + room) // Grow doubles
-		b.text.Grow(room)
+	if len(s) > cap(b.text)-len(b.text) {
+		b.grow(len(s))
 	}
-	b.text.WriteString(s)
+	b.text = append(b.text, s...)
 }
 
-func (b *buffer) value() Value { return String(b.text.String()) }
+func (b *buffer) grow(n int) {
+	size := 2*len(b.text) + n + slotSize
+	b.call.Charge(size - cap(b.text))
+	b.text = append(make([]byte, 0, size), b.text...)
+}
+
+// value ends the use of b.
+func (b *buffer) value() Value { return String(unsafe.String(unsafe.SliceData(b.text), len(b.text))) }
 
 // NewString returns a copy of s.
 func (c Call) NewString(s string) Value {

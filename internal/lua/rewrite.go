@@ -126,7 +126,7 @@ func (r *rewriter) stmt(stmt ast.Stmt) ast.Stmt {
 		s.Stmts = r.loopBody(s, s.Stmts, []string{s.Name}, nil)
 	case *ast.GenericForStmt:
 		if r.noMetatables && len(s.Names) == 2 && len(s.Exprs) == 1 && r.calls(s.Exprs[0], "ipairs") {
-			return r.stmt(countedLoop(s))
+			return r.stmt(r.countedLoop(s))
 		}
 		// gopher-lua leaves stale values in what the expressions do not fill.
 		three := temporaries(3)
@@ -145,6 +145,9 @@ func (r *rewriter) stmt(stmt ast.Stmt) ast.Stmt {
 func (r *rewriter) assignment(s ast.Stmt, targets, values []ast.Expr) ast.Stmt {
 	if field, ok := targets[0].(*ast.AttrGetExpr); ok && len(targets) == 1 && len(values) == 1 {
 		return perform(s, opSet, r.expr(field.Object), r.expr(field.Key), single(r.expr(values[0])))
+	}
+	if r.isLocal(targets[0]) && len(targets) == 1 && len(values) == 1 && isArithmetic(values[0]) {
+		return at(s, &ast.AssignStmt{Lhs: targets, Rhs: r.exprs(values)}) // its last instruction stores
 	}
 	var operands []ast.Expr // the table and key of each target that has them
 	var stores []ast.Stmt
@@ -176,11 +179,15 @@ func (r *rewriter) assignment(s ast.Stmt, targets, values []ast.Expr) ast.Stmt {
 //
 //	local _, t = ipairs(...)
 //	for n = 1, huge do local i, v = n, t[n]; if v == nil then break end; ... end
-func countedLoop(s *ast.GenericForStmt) ast.Stmt {
+func (r *rewriter) countedLoop(s *ast.GenericForStmt) ast.Stmt {
 	const table, counter = "(list)", "(counter)"
+	setup := local(s, []string{"(iterator)", table}, s.Exprs...)
+	if args := s.Exprs[0].(*ast.FuncCallExpr).Args; len(args) == 1 && r.isArguments(args[0]) {
+		setup = local(s, []string{table}, args...) // there is nothing to check
+	}
 	element := at(s, &ast.AttrGetExpr{Object: name(s, table), Key: name(s, counter)})
 	ended := at(s, &ast.RelationalOpExpr{Lhs: name(s, s.Names[1]), Operator: "==", Rhs: at(s, &ast.NilExpr{})})
-	return do(s, local(s, []string{"(iterator)", table}, s.Exprs...), at(s, &ast.NumberForStmt{
+	return do(s, setup, at(s, &ast.NumberForStmt{
 		Name:  counter,
 		Init:  at(s, &ast.NumberExpr{Value: "1"}),
 		Limit: at(s, &ast.NumberExpr{Value: "1e15"}),
@@ -196,6 +203,9 @@ func (r *rewriter) loopBody(loop ast.Stmt, stmts []ast.Stmt, locals []string, un
 	stmts = r.stmts(stmts)
 	if until != nil {
 		*until = r.expr(*until)
+	}
+	if _, counted := loop.(*ast.NumberForStmt); counted && r.functions == functions {
+		return stmts // neither fault below can arise
 	}
 	// gopher-lua misdirects a jump back to another jump, so start with something else.
 	anchor := []string{"(loop)"}

@@ -76,7 +76,7 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 	case *ast.UnaryNotOpExpr:
 		e.Expr = r.expr(e.Expr)
 	case *ast.UnaryLenOpExpr:
-		if e.Expr = r.expr(e.Expr); r.global(e.Expr) != "KEYS" && r.global(e.Expr) != "ARGV" {
+		if e.Expr = r.expr(e.Expr); !r.isArguments(e.Expr) {
 			return operator(e, opLength, e.Expr)
 		}
 	case *ast.TableExpr:
@@ -99,6 +99,18 @@ func (r *rewriter) global(e ast.Expr) string {
 func (r *rewriter) calls(e ast.Expr, global string) bool {
 	call, ok := e.(*ast.FuncCallExpr)
 	return ok && !call.AdjustRet && r.global(call.Func) == global
+}
+
+func (r *rewriter) isArguments(e ast.Expr) bool {
+	return r.global(e) == "KEYS" || r.global(e) == "ARGV"
+}
+
+func (r *rewriter) isLocal(e ast.Expr) bool { return isName(e) && r.global(e) == "" }
+
+// isArithmetic reports whether e is an operation that gopher-lua does itself.
+func isArithmetic(e ast.Expr) bool {
+	operation, ok := e.(*ast.ArithmeticOpExpr)
+	return ok && operation.Operator != "%"
 }
 
 func isName(e ast.Expr) bool {

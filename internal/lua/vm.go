@@ -75,6 +75,8 @@ type VM struct {
 	random     generator
 	finish     Function
 	stopped    error
+
+	scratch [4 << 10]byte // for a function that calls no other
 }
 
 // New returns a VM that stops a run after the given time, or when it holds

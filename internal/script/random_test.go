@@ -49,6 +49,7 @@ var grammars = map[string]grammar{
 			`for i = 1, 2 do <body> end | for _, <var> in ipairs({1, 2}) do <body> end | for _ in next, {1} do <body> end | ` +
 			`do local n = 0; while (<exp> or n == 0) and n < 2 do n = n + 1; <body> end end | ` +
 			`do local n = 0; repeat n = n + 1; <block> until n > 1 or <exp> end | ` +
+			`<var> = (tonumber((<exp>) or 0) or 1) - (tonumber(<var> or 2) or 3) * 2; | for i, <var> in ipairs({1, false, <exp> or 3}) do <body> end | ` +
 			`fs[#fs + 1] = function(...) <var> = <exp>; return a, b, c end; | ` +
 			`note((pcall(function(...) <block> if <exp> then error('e') end end, <list>)));`),
 	},
