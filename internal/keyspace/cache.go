@@ -156,6 +156,9 @@ func (c *cache) link(page, after *cached) {
 
 func (c *cache) unlink(page *cached) {
 	page.prev.next, page.next.prev = page.next, page.prev
+	// The tree can keep a stale pointer to page, and links would lead from it to every
+	// page that is evicted later.
+	page.prev, page.next = nil, nil
 	if c.size -= page.size(); page.ahead {
 		c.ahead -= page.size()
 		page.ahead = false
