@@ -7,9 +7,15 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-const tablePrefix = "checkpoint-"
+const (
+	tablePrefix = "checkpoint-"
+	// A table goes to the disk this much at a time. All at once, it would hold up the
+	// journal's syncs, and with them every call.
+	tableBytesPerSync = 256 << 10
+)
 
 // A checkpoint writes sorted tables, which Pebble then ingests all at once. That
 // writes each byte once, with no limit on size, where a batch would write it to
@@ -33,6 +39,7 @@ func (c *checkpoint) open() bool {
 		name := tablePrefix + strconv.Itoa(len(c.paths))
 		file, err := c.store.dir.create(name)
 		if c.err = err; err == nil {
+			file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: tableBytesPerSync})
 			options := c.store.options.MakeWriterOptions(0, c.store.pebble.TableFormat())
 			c.table, c.size = sstable.NewWriter(objstorageprovider.NewFileWritable(file), options), 0
 			c.paths = append(c.paths, c.store.dir.join(name))

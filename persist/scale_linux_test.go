@@ -15,7 +15,7 @@ import (
 
 // BenchmarkOpen times Open beside the peer's loading of a snapshot, its quickest form.
 func BenchmarkOpen(b *testing.B) {
-	for name, data := range map[string]dataset{"keys": keysOf(100_000), "sorted": sortedSetOf(5e6)} {
+	for name, data := range map[string]dataset{"keys": keysOf(100_000), "sorted": sortedSetOf(1e6)} {
 		b.Run(name, func(b *testing.B) {
 			dir := b.TempDir()
 			ours, theirs := serve(b, build(b), "--dir", dir), peer(b, "--enable-debug-command", "local")
@@ -135,15 +135,16 @@ func paced(b *testing.B, client *redis.Client, length time.Duration, pipeline fu
 }
 
 // BenchmarkLatency holds a lot of data, and times 1,000 pipelines a second, each of which
-// adds to it, takes from it, and passes 8 KB through a queue. So there is a checkpoint
-// about every two seconds. The peer rewrites its log only when it sees fit.
+// changes it and passes 8 KB through a queue. So there is a checkpoint every second
+// or two. The peer rewrites its log only when it sees fit.
 func BenchmarkLatency(b *testing.B) {
 	const keys = 100_000
 	for name, load := range map[string]struct {
 		held dataset
 		step func(i int) [][]any
 	}{
-		"list": {listOf(10e6), func(i int) [][]any { return [][]any{{"rpush", "held", numbered(i, 64)}, {"lpop", "held"}} }},
+		"list":    {listOf(10e6), func(i int) [][]any { return [][]any{{"rpush", "held", numbered(i, 64)}, {"lpop", "held"}} }},
+		"backlog": {listOf(1), func(i int) [][]any { return [][]any{{"rpush", "held", numbered(i, 1000)}} }},
 		"sorted": {sortedSetOf(3e6), func(i int) [][]any {
 			return [][]any{{"zadd", "held", scatter(i), numbered(i, 17)}, {"zpopmin", "held"}}
 		}},

@@ -2,6 +2,7 @@ package persist
 
 import (
 	"errors"
+	"flag"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -156,15 +157,17 @@ func TestDiskThatStaysFullLosesNothing(t *testing.T) {
 	requireDrain(t, db, "q", 4000-left, 4000, 1000)
 }
 
+var passingMB = flag.Int("passing", 20, "the megabytes that pass an old element in TestDirectoryShrinksUnaided")
+
 func TestDirectoryShrinksUnaided(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	db := mustOpen(t, dir, SyncEvery(time.Millisecond), checkpointEvery(1<<20))
 	for round := range 4 {
 		fill(t, db, "old", 2*round, 2*round+2, 1000)
-		fill(t, db, "q", 0, 5000, 1000)
+		fill(t, db, "q", 0, 250**passingMB, 1000)
 		update(t, db, func(tx *engine.Tx) error { return second(tx.HSet("hash", engine.Field{Value: numbered(round, 1<<20)})) })
-		requireDrain(t, db, "q", 0, 5000, 1000)
+		requireDrain(t, db, "q", 0, 250**passingMB, 1000)
 	}
 	update(t, db, func(tx *engine.Tx) error { return second(tx.Del("hash")) })
 	eventually(t, "the directory shrinks", func() bool { return totalSize(vfs.Default, dir) < 200_000 })

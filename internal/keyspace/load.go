@@ -29,19 +29,34 @@ func (ks *Keyspace) Load(from Source, cacheBytes int) error {
 	if err != nil {
 		return err
 	}
+	var header decoder
 	err = from.Scan([]byte{headerPrefix}, func(key, value []byte) error {
 		if len(key) < 2 || key[1] >= Databases {
 			return fmt.Errorf("%w: storage key %.64q", ErrMalformed, key)
 		}
-		e := ks.entry(int(key[1]), string(key[2:]))
-		if err := ks.loadEntry(e, &decoder{data: value}, from); err != nil {
+		e := &Entry{name: string(key[2:]), db: key[1]}
+		header = decoder{data: value}
+		if err := ks.loadEntry(e, &header, from); err != nil {
 			return fmt.Errorf("key %.64q: %w", e.name, err)
 		}
-		ks.Settle()
+		ks.Usage() // while the entry is in the processor's cache
 		return nil
 	})
+	for i := range ks.databases {
+		ks.databases[i].index()
+	}
+	ks.Settle()
 	ks.recording, ks.stored.round, ks.traffic = true, 1, Traffic{}
 	return err
+}
+
+// index maps the names of the loaded entries. Doing so once their number is known
+// spares the map its growing, which would be a third of the time to load them.
+func (d *database) index() {
+	d.entries, d.peak = make(map[string]*Entry, len(d.live)), len(d.live)
+	for _, e := range d.live {
+		d.entries[e.name] = e
+	}
 }
 
 func (ks *Keyspace) loadEntry(e *Entry, header *decoder, from Source) error {
