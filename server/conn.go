@@ -73,8 +73,10 @@ func (c *conn) serve(nc net.Conn) {
 		if c.joinPoller == nil {
 			for turn := c.turn; c.reply(c.server.db.Turn(turn)) && c.read(); {
 			}
-		} else if c.refused = c.joinPoller(); c.refused == nil {
-			return // the poller will call finish
+		} else if err := c.joinPoller(); err != nil {
+			c.refused = err
+		} else {
+			return // the poller has c now, and will call finish
 		}
 	}
 	c.finish()
