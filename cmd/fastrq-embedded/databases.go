@@ -39,6 +39,7 @@ func (d *databases) named() int {
 // useClients passes work a way to reach each database. A directory is served within the
 // process, so that it needs no code of its own.
 func (d *databases) useClients(work func(transfer.Databases) error, options ...persist.Option) error {
+	defer collectRarely()()
 	if d.URL != "" {
 		return withClients(work, func(ctx context.Context, number int) (*remote.DB, error) {
 			return remote.Open(ctx, clientURL(d.URL, number))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -18,6 +19,8 @@ import (
 const (
 	// readSize bounds a batch, but for one long record.
 	readSize = 256 << 10
+	// chunkSize is the most that one short record keeps from being freed.
+	chunkSize = 32 << 10
 	// maxRecord leaves room for a score and a line ending.
 	maxRecord = queue.MaxValueSize + 1<<10
 )
@@ -69,7 +72,7 @@ func readBatches(ctx context.Context, in io.Reader, f *framing, visit func([]rec
 			if len(batch) > 0 {
 				select {
 				case batches <- batch:
-					batch = nil
+					batch = make([]record, 0, len(batch))
 				case <-ctx.Done():
 				}
 			}
@@ -111,7 +114,8 @@ func readRecords(in io.Reader, f *framing, emit func(record)) error {
 	if f.text {
 		in = transform.NewReader(in, prompt{unicode.BOMOverride(transform.Nop)})
 	}
-	reader := bufio.NewReader(in)
+	reader := bufio.NewReaderSize(in, chunkSize)
+	var texts chunk
 	for number, last := 1, false; !last; number++ {
 		data, err := f.read(reader)
 		if last = errors.Is(err, io.EOF); last {
@@ -126,10 +130,22 @@ func readRecords(in io.Reader, f *framing, emit func(record)) error {
 			return f.at(number, err)
 		}
 		if keep {
-			emit(record{string(data), number})
+			emit(record{texts.add(data), number})
 		}
 	}
 	return nil
+}
+
+// A chunk makes many short strings of one allocation.
+type chunk struct{ strings.Builder }
+
+func (c *chunk) add(data []byte) string {
+	if c.Cap()-c.Len() < len(data) {
+		c.Reset()
+		c.Grow(max(len(data), chunkSize))
+	}
+	c.Write(data)
+	return c.String()[c.Len()-len(data):]
 }
 
 // read returns the bytes before the next end, valid until the next read.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -70,8 +71,17 @@ func given(parsed *kong.Context, flag string) bool {
 	return slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == flag })
 }
 
+// collectRarely has the collector wait for 16 MiB more garbage, until restore is called.
+// A command that streams keeps so little that it would spend half its time collecting.
+// The block that does it is never touched, and so takes no memory itself.
+func collectRarely() (restore func()) {
+	block := make([]byte, 16<<20)
+	return func() { runtime.KeepAlive(block) }
+}
+
 // use passes the data to work. The options are for a directory.
 func (l *location) use(ctx context.Context, work func(queue.Backend) error, options ...persist.Option) error {
+	defer collectRarely()()
 	if l.URL == "" {
 		return l.open(func(db *engine.DB) error { return work(db) }, options...)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // The most elements in a batch, and the bytes that one aims for.
-const batchCount, batchBytes = 1024, 1 << 20
+const batchCount, batchBytes = 8192, 1 << 20
 
 type popCommand struct {
 	location
