@@ -22,7 +22,7 @@ func TestBackupOfADirectory(t *testing.T) {
 	)
 	useTempDir(t)
 	step{line: "restore " + file}.verify(t)
-	expect.Equal(t, sortedExport(t, ""), everyType)
+	expect.Equal(t, sortedExport(t), everyType)
 }
 
 func TestBackupOfARunningServer(t *testing.T) {

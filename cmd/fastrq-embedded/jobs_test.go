@@ -62,16 +62,16 @@ func TestJobs(t *testing.T) {
 func TestAJobQueueIsImportedAsOne(t *testing.T) {
 	everywhere(t, func(t *testing.T) {
 		withMail(t, func(jobs *queue.Jobs) { bury(t, jobs, "letter") })
-		withDead := sortedExport(t, "")
+		withDead := sortedExport(t)
 		step{line: "jobs revive mail 1", out: "revived 1\n"}.verify(t)
-		withReady := sortedExport(t, "")
+		withReady := sortedExport(t)
 		verifyAll(t,
 			step{line: "import", in: withDead, status: exitDeclined, err: "exist"},
 			step{line: "import --append", in: withDead, status: exitFailure, err: "IDs would clash"},
 		)
-		expect.Equal(t, sortedExport(t, ""), withReady)
+		expect.Equal(t, sortedExport(t), withReady)
 		step{line: "import --replace", in: withDead}.verify(t)
-		expect.Equal(t, sortedExport(t, ""), withDead)
+		expect.Equal(t, sortedExport(t), withDead)
 		step{line: "jobs revive mail 1", out: "revived 1\n"}.verify(t)
 	})
 }

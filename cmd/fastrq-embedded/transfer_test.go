@@ -28,9 +28,9 @@ const everyType = `{"db":3,"key":"l","type":"list","elements":["elsewhere"]}
 {"key":{"base64":"/30="},"type":"set","members":["m"]}
 `
 
-func sortedExport(t *testing.T, flags string) string {
+func sortedExport(t *testing.T) string {
 	t.Helper()
-	return strings.Join(slices.Sorted(strings.Lines(output(t, "export"+flags))), "")
+	return strings.Join(slices.Sorted(strings.Lines(output(t, "export"))), "")
 }
 
 func list(key, elements string) string {
@@ -45,7 +45,7 @@ func TestEveryTypeComesBack(t *testing.T) {
 		untidy := "\ufeff" + strings.ReplaceAll(everyType, "\n", "\r\n \r\n")
 		for _, in := range []string{everyType, untidy, strings.TrimSpace(everyType)} {
 			step{line: "import --replace", in: in}.verify(t)
-			expect.Equal(t, sortedExport(t, ""), everyType)
+			expect.Equal(t, sortedExport(t), everyType)
 		}
 		verifyAll(t,
 			step{line: "export --db 3", out: list("l", `["elsewhere"]`)},
@@ -71,7 +71,7 @@ func TestKeysThatExist(t *testing.T) {
 			step{line: "import --append", in: `{"key":"old","type":"set","members":["x"]}`, status: exitFailure, err: "line 1: WRONGTYPE"},
 			step{line: "import --replace", in: in + `{"key":"old","type":"list","deadline_ms":1,"elements":["expired"]}`},
 		)
-		expect.Equal(t, sortedExport(t, ""), list("long", `["1","2"]`)+list("old", `["b"]`))
+		expect.Equal(t, sortedExport(t), list("long", `["1","2"]`)+list("old", `["b"]`))
 	})
 }
 
@@ -85,7 +85,7 @@ func TestAFailedImportLeavesOnlyWholeKeys(t *testing.T) {
 			list("next", `["c"]`):   "line 4: line 3 says that more",
 		} {
 			step{line: "import --replace", in: start + rest, status: exitFailure, err: want}.verify(t)
-			expect.Equal(t, sortedExport(t, ""), list("first", `["a"]`)+list("old", `["kept"]`))
+			expect.Equal(t, sortedExport(t), list("first", `["a"]`)+list("old", `["kept"]`))
 		}
 	})
 }

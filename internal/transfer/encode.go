@@ -22,7 +22,8 @@ type encoder struct {
 // begin starts a key. It ignores head.words and head.more.
 func (e *encoder) begin(head line) {
 	e.head, e.start, e.count = head, len(e.buf), 0
-	buf := append(e.buf, '{')
+	buf := e.buf
+	buf = append(buf, '{')
 	if head.db != Unnamed {
 		buf = append(strconv.AppendInt(append(buf, `"db":`...), int64(head.db), 10), ',')
 	}

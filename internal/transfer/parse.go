@@ -173,7 +173,7 @@ func (p *parser) integer(name string, least, most int64) int64 {
 
 func (p *parser) score() (score string) {
 	const what = `a score: a number, "inf" or "-inf"`
-	ok := false
+	var ok bool
 	if p.decoder.PeekKind() == '"' {
 		score = p.string(what)
 		ok = score == "inf" || score == "-inf"
