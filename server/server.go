@@ -37,6 +37,14 @@ import (
 	"github.com/fastrq/fastrq-embedded/internal/socket"
 )
 
+const (
+	// storageFiles is the most descriptors that clients leave free. An engine that
+	// cannot open its next file fails.
+	storageFiles = 1280
+	// crowdedPause is how often a server with no descriptor to spare looks again.
+	crowdedPause = 10 * time.Millisecond
+)
+
 var (
 	// ErrClosed is what Serve and Dial return after Shutdown or Close.
 	ErrClosed = errors.New("server is closed")
@@ -49,7 +57,8 @@ var (
 type Config struct {
 	// Password, if set, is what every client must give with AUTH or HELLO.
 	Password string
-	// MaxClients is the most connections at a time. The default is 10,000.
+	// MaxClients is the most connections at a time. The default is 10,000. It is
+	// lowered if the process may not open that many files and leave some for storage.
 	MaxClients int
 	// Logger is told of clients that are dropped, and why. The default discards.
 	Logger *slog.Logger
@@ -70,6 +79,9 @@ type Server struct {
 	config  Config
 	host    *session.Host
 	backups *backups
+	// maxConns bounds clients together with the connections that are in their TLS
+	// handshake, being refused or closing.
+	maxConns int
 
 	mu        sync.Mutex
 	stopping  atomic.Bool // set under mu
@@ -83,10 +95,16 @@ type Server struct {
 func New(db *engine.DB, config Config) *Server {
 	config.MaxClients = cmp.Or(max(config.MaxClients, 0), 10_000)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	files := socket.MaxFiles()
+	maxConns := files - min(files/4, storageFiles)
+	if fit := maxConns - maxConns/16; fit < config.MaxClients {
+		config.Logger.Warn("the limit on open files allows fewer clients", "files", files, "clients", fit)
+		config.MaxClients = fit
+	}
 	table, backups := command.NewTable(), newBackups(db)
 	table.Add(script.Commands(config.Logger), backups.commands())
 	return &Server{
-		db: db, config: config, host: session.NewHost(table, session.Config(config)), backups: backups,
+		db: db, config: config, host: session.NewHost(table, session.Config(config)), backups: backups, maxConns: maxConns,
 		listeners: map[*net.Listener]struct{}{}, conns: map[*conn]struct{}{},
 	}
 }
@@ -104,6 +122,9 @@ func (s *Server) Serve(listener net.Listener) error {
 	defer s.locked(func() { delete(s.listeners, &listener) })
 
 	for pause := time.Duration(0); ; {
+		for s.crowded() {
+			time.Sleep(crowdedPause)
+		}
 		nc, err := listener.Accept()
 		var temporary interface{ Temporary() bool }
 		switch {
@@ -120,6 +141,11 @@ func (s *Server) Serve(listener net.Listener) error {
 			return err
 		}
 	}
+}
+
+func (s *Server) crowded() (crowded bool) {
+	s.unlessStopping(func() { crowded = len(s.conns) >= s.maxConns })
+	return crowded
 }
 
 // Dial returns a connection to the server that uses no socket. It ignores network

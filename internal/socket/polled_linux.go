@@ -12,6 +12,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// readPause is how long a read waits for input on a socket that is not polled, as
+// only one that is closing is.
+const readPause = 5 * time.Millisecond
+
 // A Polled is a Socket that Go's runtime does not watch, since that would wake a
 // second thread for each request. It belongs to a Poller.
 type Polled[T any] struct {
@@ -19,9 +23,13 @@ type Polled[T any] struct {
 	fd     int
 	owner  T
 
-	polled, interrupted, closed bool   // changed under the poller's lock
-	readableIn                  uint64 // a round of the poller
-	aborted                     atomic.Bool
+	// These change under the poller's lock.
+	polled, interrupted, closed bool
+	watched                     uint32        // the events that epoll reports
+	room                        chan struct{} // closed for a write that waits
+
+	readableIn uint64 // a round of the poller
+	aborted    atomic.Bool
 
 	deadline time.Time
 	timer    *time.Timer
@@ -34,15 +42,13 @@ func Pollable(nc net.Conn) bool { return rawOf(nc) != nil }
 // no descriptor to spare, it leaves nc alone and returns nil.
 func (p *Poller[T]) Adopt(nc net.Conn) *Polled[T] {
 	fd := -1
-	_ = rawOf(nc).Control(func(original uintptr) { fd, _ = duplicate(int(original)) })
+	_ = rawOf(nc).Control(func(original uintptr) { fd, _ = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0) })
 	if fd < 0 {
 		return nil
 	}
 	_ = nc.Close() // the connection lives on in fd
 	return &Polled[T]{poller: p, fd: fd}
 }
-
-func duplicate(fd int) (int, error) { return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0) }
 
 // transfer is a read or a write that never waits, so the scheduler need not know of it.
 func (s *Polled[T]) transfer(call uintptr, b []byte) (int, error) {
@@ -56,17 +62,6 @@ func (s *Polled[T]) transfer(call uintptr, b []byte) (int, error) {
 	return int(n), nil
 }
 
-// waiting does a read or a write that must wait, on a copy that the runtime watches.
-func (s *Polled[T]) waiting(transfer func(*os.File) (int, error)) (int, error) {
-	fd, err := duplicate(s.fd)
-	if err != nil {
-		return 0, os.NewSyscallError("fcntl", err)
-	}
-	file := os.NewFile(uintptr(fd), "socket")
-	defer file.Close()
-	return transfer(file)
-}
-
 func (s *Polled[T]) Read(b []byte) (int, error) {
 	if s.polled && s.readableIn != s.poller.round {
 		return 0, os.ErrDeadlineExceeded
@@ -76,22 +71,21 @@ func (s *Polled[T]) Read(b []byte) (int, error) {
 		return 0, io.EOF
 	case !errors.Is(err, unix.EAGAIN):
 		return n, err
-	case s.polled:
-		return 0, os.ErrDeadlineExceeded
+	case !s.polled:
+		time.Sleep(readPause)
 	}
-	return s.waiting(func(file *os.File) (int, error) {
-		_ = file.SetReadDeadline(s.deadline) // a socket has deadlines
-		return file.Read(b)
-	})
+	return 0, os.ErrDeadlineExceeded
 }
 
-func (s *Polled[T]) Write(b []byte) (int, error) {
-	done := s.TryWrite(b)
-	if done == len(b) {
-		return done, nil
+func (s *Polled[T]) Write(b []byte) (done int, err error) {
+	for done < len(b) && err == nil {
+		var n int
+		if n, err = s.transfer(unix.SYS_WRITE, b[done:]); errors.Is(err, unix.EAGAIN) {
+			err = s.poller.awaitRoom(s)
+		}
+		done += n
 	}
-	n, err := s.waiting(func(file *os.File) (int, error) { return file.Write(b[done:]) })
-	return done + n, err
+	return done, err
 }
 
 // TryWrite is part of Socket.

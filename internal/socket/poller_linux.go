@@ -41,7 +41,7 @@ func NewPoller[T any]() (*Poller[T], error) {
 	}
 	p := &Poller[T]{epoll: epoll, sockets: map[int32]*Polled[T]{}}
 	if p.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err == nil {
-		err = p.watch(p.bell)
+		err = p.control(unix.EPOLL_CTL_ADD, p.bell, unix.EPOLLIN)
 	}
 	if err != nil {
 		p.release()
@@ -50,8 +50,38 @@ func NewPoller[T any]() (*Poller[T], error) {
 	return p, nil
 }
 
-func (p *Poller[T]) watch(fd int) error {
-	return unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(fd)})
+func (p *Poller[T]) control(op, fd int, events uint32) error {
+	return unix.EpollCtl(p.epoll, op, fd, &unix.EpollEvent{Events: events, Fd: int32(fd)})
+}
+
+// watch sets the events of s that epoll reports. It needs the lock.
+func (p *Poller[T]) watch(s *Polled[T], events uint32) error {
+	op := unix.EPOLL_CTL_MOD
+	if s.watched == 0 {
+		op = unix.EPOLL_CTL_ADD
+	} else if events == 0 {
+		op = unix.EPOLL_CTL_DEL
+	}
+	if err := p.control(op, s.fd, events); err != nil {
+		return os.NewSyscallError("epoll_ctl", err)
+	}
+	if s.watched, p.sockets[int32(s.fd)] = events, s; events == 0 {
+		delete(p.sockets, int32(s.fd))
+	}
+	return nil
+}
+
+// awaitRoom returns when s can be written, or is broken, even after Remove.
+func (p *Poller[T]) awaitRoom(s *Polled[T]) error {
+	room := make(chan struct{})
+	p.mu.Lock()
+	s.room = room
+	err := p.watch(s, s.watched|unix.EPOLLOUT)
+	p.mu.Unlock()
+	if err == nil {
+		<-room
+	}
+	return err
 }
 
 func (p *Poller[T]) release() { _, _ = unix.Close(p.epoll), unix.Close(p.bell) }
@@ -61,10 +91,10 @@ func (p *Poller[T]) release() { _, _ = unix.Close(p.epoll), unix.Close(p.bell) }
 func (p *Poller[T]) Add(s *Polled[T], owner T) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err := p.watch(s.fd); err != nil {
-		return os.NewSyscallError("epoll_ctl", err)
+	if err := p.watch(s, s.watched|unix.EPOLLIN); err != nil {
+		return err
 	}
-	s.owner, s.polled, p.sockets[int32(s.fd)] = owner, true, s
+	s.owner, s.polled = owner, true
 	p.interrupt(s)
 	return nil
 }
@@ -73,8 +103,7 @@ func (p *Poller[T]) Add(s *Polled[T], owner T) error {
 func (p *Poller[T]) Remove(s *Polled[T]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	_ = unix.EpollCtl(p.epoll, unix.EPOLL_CTL_DEL, s.fd, nil) // it is open, and was added
-	delete(p.sockets, int32(s.fd))
+	_ = p.watch(s, s.watched&^unix.EPOLLIN) // it is open, and was added
 	s.polled = false
 }
 
@@ -93,7 +122,7 @@ func (p *Poller[T]) ring() {
 	}
 }
 
-// Close has Wait return false. Every socket must have been removed.
+// Close has Wait return false. Every socket must have been closed.
 func (p *Poller[T]) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -140,10 +169,18 @@ func (p *Poller[T]) Wait(ready []T) (_ []T, open bool) {
 
 func (p *Poller[T]) collect(ready []T, events []unix.EpollEvent) []T {
 	for _, event := range events {
-		if s := p.sockets[event.Fd]; s != nil {
-			s.readableIn, ready = p.round, append(ready, s.owner)
-		} else {
+		s := p.sockets[event.Fd]
+		if s == nil {
 			_, _ = unix.Read(p.bell, make([]byte, 8))
+			continue
+		}
+		// A hang-up or an error concerns both the writer and the reader.
+		if s.watched&unix.EPOLLOUT != 0 && event.Events != unix.EPOLLIN {
+			_ = p.watch(s, s.watched&^unix.EPOLLOUT) // it is open, and was added
+			close(s.room)
+		}
+		if s.polled && event.Events != unix.EPOLLOUT {
+			s.readableIn, ready = p.round, append(ready, s.owner)
 		}
 	}
 	for _, s := range p.interrupted {

@@ -4,8 +4,18 @@ package socket
 
 import (
 	"errors"
+	"math"
 	"syscall"
 )
+
+// MaxFiles returns how many descriptors the process may have open.
+func MaxFiles() int {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return math.MaxInt32
+	}
+	return int(min(limit.Cur, math.MaxInt32))
+}
 
 // Go's sockets never block, so neither do these.
 

@@ -10,7 +10,7 @@ import (
 // A Socket is read and closed by one goroutine at a time, and written by one. Any
 // may call Interrupt, Gone and Abort, which never wait.
 type Socket interface {
-	// Read returns os.ErrDeadlineExceeded at the deadline, and after Interrupt.
+	// Read returns os.ErrDeadlineExceeded by the deadline, and after Interrupt.
 	io.ReadWriter
 	// SetDeadline sets that of reads. Zero is none.
 	SetDeadline(time.Time)
