@@ -187,6 +187,23 @@ func TestSlowSubscriberIsDropped(t *testing.T) {
 	publisher.Await("client_output_buffer_limit_disconnections:1")
 }
 
+func TestLongReplyIsNotUnreadMessages(t *testing.T) {
+	s := serve(t)
+	c, other := s.dialInProcess(), s.dial()
+	c.Do("HELLO", "3")
+	replies(t, c.Do("CLIENT", "TRACKING", "ON"), "+OK")
+	replies(t, c.Do("GET", "k"), "_")
+	long := strings.Repeat(megabyte, session.MaxUnreadMessages>>20+1)
+	replies(t, other.Do("RPUSH", "q", long), ":1")
+	c.Send("LPOP q\r\n")
+	for other.Do("EXISTS", "q").Text == "1" {
+		time.Sleep(time.Millisecond)
+	}
+	replies(t, other.Do("SET", "k", "v"), "+OK")
+	expect.Equal(t, len(c.Receive().Text), len(long))
+	replies(t, c.Receive(), `>["invalidate" *["k"]]`)
+}
+
 func TestLimitOfTransaction(t *testing.T) {
 	c := serve(t).dialInProcess()
 	c.Send("MULTI\r\n" + strings.Repeat("INCR n\r\n", session.MaxQueuedCommands+1) + "EXEC\r\nEXISTS n\r\nQUIT\r\n")

@@ -19,6 +19,8 @@ type Session struct {
 	db      int
 	guest   bool // has yet to give the password
 	closing bool
+	// unreadMessages is at least the bytes of messages among all that is unread.
+	unreadMessages int
 
 	blocking
 	searching
@@ -140,15 +142,17 @@ func (s *Session) forget() {
 
 // push sends a message that write puts in s.out, between two replies.
 func (s *Session) push(t engine.Ticket, write func()) {
-	switch unread := s.link.Unread(); {
+	switch s.unreadMessages = min(s.unreadMessages, s.link.Unread()); {
 	case s.closing:
-	case unread > MaxUnreadMessages:
-		s.host.config.Logger.Warn("dropping a client that does not read its messages", "addr", s.addr, "unread", unread)
+	case s.unreadMessages > MaxUnreadMessages:
+		s.host.config.Logger.Warn("dropping a client that does not read its messages", "addr", s.addr, "unread", s.unreadMessages)
 		s.host.dropped++
 		s.closing = true
 		s.link.Abort()
 	default:
+		start := len(s.out.Buf)
 		write()
+		s.unreadMessages += len(s.out.Buf) - start
 		s.link.Send(&s.out, t)
 		s.link.Flush()
 	}
