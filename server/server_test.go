@@ -303,3 +303,16 @@ func TestOutOfMemory(t *testing.T) {
 	expect.Equal(t, len(c.Do("LPOP", "q", "2").Elements), 2)
 	expect.Equal(t, c.Do("RPUSH", "q", "x").IsError(), false)
 }
+
+func TestOutOfMemoryAbortsTransaction(t *testing.T) {
+	s := serveWith(t, engine.New(engine.MaxMemory(1<<20)), server.Config{}, nil)
+	c, subscriber := s.dial(), s.dial()
+	subscriber.Do("SUBSCRIBE", "c")
+	replies(t, c.Do("RPUSH", "working", "job", megabyte), ":2")
+	for _, command := range []string{"MULTI", "PUBLISH c moved", "RPUSH done job", "LREM working 1 job", "SELECT 1"} {
+		c.Do(strings.Fields(command)...)
+	}
+	replies(t, c.Do("EXEC"), "-EXECABORT Transaction discarded because of: OOM command not allowed when used memory > 'maxmemory'.")
+	replies(t, c.Do("LLEN", "working"), ":2")
+	replies(t, subscriber.Do("PING"), `*["pong" ""]`)
+}

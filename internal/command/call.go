@@ -67,7 +67,7 @@ type Wait struct {
 var errBlocked = errors.New("blocked")
 
 // Run runs cmd, which Find returned for words. It writes a reply, which may be an
-// error, unless it returns a Wait.
+// error that is then in Err too, unless it returns a Wait.
 func (c *Call) Run(cmd *Command, words []string) (wait *Wait) {
 	c.Command, c.Args = cmd, Args{Words: words, at: 1}
 	if strings.IndexByte(cmd.Name, '|') >= 0 {
@@ -78,7 +78,7 @@ func (c *Call) Run(cmd *Command, words []string) (wait *Wait) {
 	if err := c.guarded(); errors.Is(err, errBlocked) {
 		return &c.wait
 	} else if err != nil {
-		c.Out.Buf = c.Out.Buf[:start]
+		c.Err, c.Out.Buf = err, c.Out.Buf[:start]
 		c.Out.Error(ErrorText(err))
 	}
 	if c.OnRead != nil && cmd.Flags&Read != 0 {
@@ -107,10 +107,15 @@ func (c *Call) Nested(out *resp.Writer) Call { return Call{Env: c.Env, Tx: c.Tx,
 
 // Atomically runs fn, and undoes its writes and its messages unless it returns nil.
 func (c *Call) Atomically(fn func() error) error {
-	before := len(c.deferred)
-	err := c.Tx.Atomically(fn)
+	return c.Tentatively(func() error { return c.Tx.Atomically(fn) })
+}
+
+// Tentatively runs fn, and cancels its messages unless it returns nil.
+func (e *Env) Tentatively(fn func() error) error {
+	before := len(e.deferred)
+	err := fn()
 	if err != nil {
-		c.deferred = c.deferred[:before]
+		e.deferred = e.deferred[:before]
 	}
 	return err
 }

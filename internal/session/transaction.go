@@ -1,10 +1,12 @@
 package session
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/internal/command"
+	"github.com/fastrq/fastrq-embedded/queue"
 )
 
 // transaction is the state of WATCH and MULTI.
@@ -37,12 +39,11 @@ func (h *Host) transactionCommands() command.Group {
 
 // refuse answers a command that may not run, or be queued. cmd may be nil.
 func (s *Session) refuse(cmd *command.Command, err error) {
-	text := command.ErrorText(err)
 	if s.doomed = s.inMulti; cmd != nil && cmd.Name == "exec" {
-		text = "EXECABORT Transaction discarded because of: " + strings.TrimPrefix(text, "ERR ")
+		err = abortedBy(err)
 		s.discard()
 	}
-	s.out.Error(text)
+	s.out.Error(command.ErrorText(err))
 }
 
 func (s *Session) enqueue(cmd *command.Command, words []string) {
@@ -84,10 +85,21 @@ func (s *Session) exec(c *command.Call) error {
 	}
 	c.Out.Array(len(queued))
 	inner := c.Nested(c.Out)
-	for _, q := range queued {
-		inner.Run(q.Command, q.words)
-	}
-	return nil
+	return c.Tentatively(func() error {
+		for _, q := range queued {
+			// The engine refuses growth only to a step that has yet to write. Going on
+			// would remove a job, say, whose copy was refused.
+			if inner.Run(q.Command, q.words); errors.Is(inner.Err, queue.ErrMemoryLimit) || errors.Is(inner.Err, queue.ErrDiskFull) {
+				_ = c.Tx.Select(s.db) // it came from Selected
+				return abortedBy(inner.Err)
+			}
+		}
+		return nil
+	})
+}
+
+func abortedBy(err error) error {
+	return command.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(command.ErrorText(err), "ERR "))
 }
 
 func (s *Session) outdated() bool {
