@@ -96,6 +96,9 @@ func TestPushRightAfterWaiterHangsUp(t *testing.T) {
 		waiter := []func() *redistest.Client{s.dial, s.dialInProcess}[i%2]()
 		waiter.Send("BLPOP q 0\r\n")
 		pusher.Await("blocked_clients:1")
+		if i%4 >= 2 {
+			waiter.Send("QUIT\r\n") // which hides the hang-up from a peek
+		}
 		expect.Is(t, waiter.Close(), nil)
 		expect.OK(t)(queue.New(s.db, "q").Push(t.Context(), "x"))
 		replies(t, pusher.Do("LPOP", "q"), `"x"`)

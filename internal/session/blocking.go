@@ -24,9 +24,9 @@ func (s *Session) Deadline() time.Time { return s.deadline }
 func (s *Session) block(cmd *command.Command, words []string, wait *command.Wait) {
 	words = keep(words)
 	retry := func(tx *engine.Tx) []engine.Need {
-		// An element popped for a client that has hung up would be lost. Its
-		// connection may not have noticed yet.
-		if s.link.Gone() {
+		// An element popped for a client that has hung up, or is being dropped,
+		// would be lost. Its connection may not have noticed yet.
+		if s.closing || s.link.Gone() {
 			s.closing = true
 			return nil
 		}

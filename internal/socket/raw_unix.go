@@ -3,7 +3,6 @@
 package socket
 
 import (
-	"errors"
 	"math"
 	"syscall"
 )
@@ -17,14 +16,8 @@ func MaxFiles() int {
 	return int(min(limit.Cur, math.MaxInt32))
 }
 
-// Go's sockets never block, so neither do these.
-
+// writeNow does not wait, as Go's sockets never block.
 func writeNow(fd uintptr, data []byte) int {
 	n, _ := syscall.Write(int(fd), data)
 	return max(n, 0)
-}
-
-func hungUp(fd uintptr) bool {
-	n, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
-	return n == 0 && err == nil || errors.Is(err, syscall.ECONNRESET)
 }
