@@ -47,7 +47,7 @@ var variantWorkloads = []workload{
 	variant(sortedSet, plenty, send("ZREVRANK $key $old", integer)),
 	variant(sortedSet, plenty, send("ZRANDMEMBER $key 10", some)),
 	// This server returns at least a sixteenth of the set, so a smaller count is unequal work.
-	variant(sortedSet, plenty, send("ZSCAN $key 0 COUNT 1000", arrayOf(2))),
+	variant(sortedSet, plenty, send("ZSCAN $key 0", arrayOf(2))),
 	variant(sortedSet, plenty, send("ZREVRANGE $key $from $to", some)),
 	variant(sortedSet, plenty, send("ZRANGEBYSCORE $key $from $to", some)),
 	variant(sortedSet, plenty, send("ZREVRANGEBYSCORE $key $to $from", some)),

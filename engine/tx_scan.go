@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"hash/maphash"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -12,6 +10,7 @@ import (
 	"github.com/fastrq/fastrq-embedded/internal/glob"
 	"github.com/fastrq/fastrq-embedded/internal/keyspace"
 	"github.com/fastrq/fastrq-embedded/queue"
+	"github.com/fastrq/fastrq-embedded/zset"
 )
 
 const (
@@ -20,8 +19,6 @@ const (
 	// scannedWhole is the length up to which a scan returns a value in one call, as
 	// Redis does.
 	scannedWhole = 128
-	// maxZScans is the most calls that a scan of a sorted set takes.
-	maxZScans = 16
 )
 
 // Scan describes about count keys, in no order, and returns the cursor for the
@@ -105,10 +102,7 @@ func convert[From, To any](from []From, as func(From) To) []To {
 	return converted
 }
 
-var scanSeed = maphash.MakeSeed()
-
-// ZScan is Scan for the items of a sorted set. Each call reads the whole set and
-// returns at least a sixteenth of it; to page through a large one, use ZRange.
+// ZScan is Scan for the items of a sorted set.
 func (tx *Tx) ZScan(key string, cursor uint64, count int) (items []queue.Item, next uint64, err error) {
 	e, err := tx.read(key, keyspace.SortedSet)
 	if err := cmp.Or(err, checkScan(count)); err != nil {
@@ -117,18 +111,8 @@ func (tx *Tx) ZScan(key string, cursor uint64, count int) (items []queue.Item, n
 	if e.Len() <= scannedWhole {
 		return itemsOf(e.SortedSet(), 0, e.Len(), false), 0, nil
 	}
-	// A new score moves an item, so the cursor is a position among the hashes of
-	// the values. They have 32 bits, since some clients hold a cursor in a double.
-	const hashes = math.MaxUint32 + 1
-	next = min(cursor, hashes) + hashes/uint64(min(max(e.Len()/count, 1), maxZScans)) + 1
-	for item := range e.SortedSet().Ascend(0) {
-		if h := maphash.String(scanSeed, item.Value) % hashes; cursor <= h && h < next {
-			items = append(items, queue.Item(item))
-		}
-	}
-	if next >= hashes {
-		next = 0
-	}
+	items = make([]queue.Item, 0, min(count, e.Len())+4)
+	next = e.SortedSet().Scan(cursor, count, func(item zset.Item) { items = append(items, queue.Item(item)) })
 	return items, next, nil
 }
 

@@ -2,13 +2,14 @@ package zset
 
 import (
 	"hash/maphash"
+	"math"
 	"math/bits"
 )
 
 const (
-	// A large index is split by the top byte of the hash, so that growing never moves
+	// A large index is split by the low byte of the hash, so that growing never moves
 	// more than a small share of it at once.
-	shards    = 256
+	shardBits = 8
 	shardAt   = 32 << 10 // members
 	unshardAt = shardAt / 8
 	minSlots  = 4
@@ -22,7 +23,7 @@ func hashOf(value string) uint32 { return max(uint32(maphash.String(seed, value)
 // An index finds members by value. It takes less than half the memory of a Go map,
 // and gives it back as members leave.
 type index struct {
-	tables []table // none, one, or shards
+	tables []table // none, one, or a shard for each byte
 	len    int
 }
 
@@ -31,9 +32,10 @@ type table struct {
 	hashes  []uint32
 	members []*member
 	len     int
+	shift   uint8 // how many bits of a hash chose the table
 }
 
-func (x *index) tableOf(hash uint32) *table { return &x.tables[int(hash>>24)&(len(x.tables)-1)] }
+func (x *index) tableOf(hash uint32) *table { return &x.tables[int(hash)&(len(x.tables)-1)] }
 
 // find returns the member with value, whose hash is given, or nil.
 func (x *index) find(hash uint32, value string) *member {
@@ -41,7 +43,7 @@ func (x *index) find(hash uint32, value string) *member {
 		return nil
 	}
 	t := x.tableOf(hash)
-	for i := t.wrap(hash); t.hashes[i] != 0; i = t.wrap(i + 1) {
+	for i := t.home(hash); t.hashes[i] != 0; i = t.wrap(i + 1) {
 		if t.hashes[i] == hash && t.members[i].value() == value {
 			return t.members[i]
 		}
@@ -51,9 +53,9 @@ func (x *index) find(hash uint32, value string) *member {
 
 func (x *index) add(hash uint32, m *member) {
 	if x.tables == nil {
-		x.reshard(1)
+		x.reshard(0)
 	} else if x.len == shardAt && len(x.tables) == 1 {
-		x.reshard(shards)
+		x.reshard(shardBits)
 	}
 	x.tableOf(hash).add(hash, m)
 	x.len++
@@ -62,15 +64,30 @@ func (x *index) add(hash uint32, m *member) {
 func (x *index) remove(hash uint32, m *member) {
 	x.tableOf(hash).remove(hash, m)
 	if x.len--; x.len == unshardAt && len(x.tables) > 1 {
-		x.reshard(1)
+		x.reshard(0)
 	}
 }
 
-func (x *index) reshard(n int) {
+// scan visits the members of one home slot from a position on, and returns the position
+// after them. A member's position is its hash with the bits reversed, so a slot covers
+// a range of them whatever the size of the index.
+func (x *index) scan(from uint32, visit func(*member)) (next uint64) {
+	hash := bits.Reverse32(from)
+	t := x.tableOf(hash)
+	next = uint64(from|math.MaxUint32>>t.shift/uint32(len(t.hashes))) + 1
+	for i := t.home(hash); t.hashes[i] != 0; i = t.wrap(i + 1) {
+		if at := bits.Reverse32(t.hashes[i]); from <= at && uint64(at) < next {
+			visit(t.members[i])
+		}
+	}
+	return next
+}
+
+func (x *index) reshard(shift uint8) {
 	old := x.tables
-	x.tables = make([]table, n)
+	x.tables = make([]table, 1<<shift)
 	for i := range x.tables {
-		x.tables[i] = newTable(x.len / n)
+		x.tables[i] = newTable(x.len>>shift, shift)
 	}
 	for _, t := range old {
 		for i, hash := range t.hashes {
@@ -82,18 +99,21 @@ func (x *index) reshard(n int) {
 }
 
 // newTable returns a table with room for more than n members.
-func newTable(n int) table {
+func newTable(n int, shift uint8) table {
 	slots := max(1<<bits.Len(uint(n+n/2)), minSlots)
-	return table{hashes: make([]uint32, slots), members: make([]*member, slots)}
+	return table{hashes: make([]uint32, slots), members: make([]*member, slots), shift: shift}
 }
 
 func (t *table) wrap(i uint32) uint32 { return i & uint32(len(t.hashes)-1) }
+
+// home returns the slot where the probe for hash starts.
+func (t *table) home(hash uint32) uint32 { return t.wrap(hash >> t.shift) }
 
 func (t *table) add(hash uint32, m *member) {
 	if t.len >= len(t.hashes)*4/5 {
 		t.resize()
 	}
-	i := t.wrap(hash)
+	i := t.home(hash)
 	for t.hashes[i] != 0 {
 		i = t.wrap(i + 1)
 	}
@@ -102,13 +122,13 @@ func (t *table) add(hash uint32, m *member) {
 }
 
 func (t *table) remove(hash uint32, m *member) {
-	gap := t.wrap(hash)
+	gap := t.home(hash)
 	for t.hashes[gap] != hash || t.members[gap] != m {
 		gap = t.wrap(gap + 1)
 	}
 	// A probe stops at a free slot, so those that passed over this one move back.
 	for i := t.wrap(gap + 1); t.hashes[i] != 0; i = t.wrap(i + 1) {
-		if t.wrap(i-t.hashes[i]) >= t.wrap(i-gap) {
+		if t.wrap(i-t.home(t.hashes[i])) >= t.wrap(i-gap) {
 			t.hashes[gap], t.members[gap], gap = t.hashes[i], t.members[i], i
 		}
 	}
@@ -120,7 +140,7 @@ func (t *table) remove(hash uint32, m *member) {
 
 func (t *table) resize() {
 	old := *t
-	*t = newTable(old.len)
+	*t = newTable(old.len, old.shift)
 	for i, hash := range old.hashes {
 		if hash != 0 {
 			t.add(hash, old.members[i])

@@ -6,7 +6,10 @@
 // place in the order.
 package zset
 
-import "iter"
+import (
+	"iter"
+	"math"
+)
 
 // An Item is a value with its score.
 type Item struct {
@@ -108,6 +111,22 @@ func (s *Set) Ascend(rank int) iter.Seq[Item] { return walk(&s.order.root, rank,
 // Descend yields the item at rank and those below it. The set must not change
 // meanwhile.
 func (s *Set) Descend(rank int) iter.Seq[Item] { return walk(&s.order.root, rank, -1) }
+
+// Scan visits about count items, in no order, and returns the cursor for the next
+// call. Start with 0, and stop when it returns 0. The set may change between calls: a
+// value that stays in it is visited once, whatever its score.
+func (s *Set) Scan(cursor uint64, count int, visit func(Item)) (next uint64) {
+	for count > 0 && cursor <= math.MaxUint32 && s.Len() > 0 {
+		cursor = s.index.scan(uint32(cursor), func(m *member) {
+			count--
+			visit(m.item())
+		})
+	}
+	if cursor > math.MaxUint32 || s.Len() == 0 {
+		return 0
+	}
+	return cursor
+}
 
 // Snapshot returns the items as they are now, in order, in constant time.
 // Another goroutine may read them while the set changes.

@@ -160,3 +160,28 @@ func TestLargeSetsGrowAndDrain(t *testing.T) {
 		apply(drain, false)
 	}
 }
+
+// A scan must hold while the index grows into shards, and shrinks out of them.
+func TestScanVisitsWhatStaysOnce(t *testing.T) {
+	const stay, pass = 3000, 60_000
+	var s zset.Set
+	for i := range stay {
+		s.Put(zset.Item{Value: strconv.Itoa(i)})
+	}
+	visits, calls := map[string]int{}, 0
+	for cursor := uint64(0); cursor != 0 || calls == 0; calls++ {
+		cursor = s.Scan(cursor, s.Len()/30, func(item zset.Item) { visits[item.Value]++ })
+		for i := range pass / 5 {
+			if value := strconv.Itoa(stay + calls%5*pass/5 + i); calls/5%2 == 0 {
+				s.Put(zset.Item{Value: value, Score: 1})
+			} else {
+				s.Remove(value)
+			}
+		}
+	}
+	for i := range stay {
+		if n := visits[strconv.Itoa(i)]; n != 1 || calls < 20 {
+			t.Fatalf("%d calls visited %d %d times", calls, i, n)
+		}
+	}
+}
