@@ -23,6 +23,13 @@ func (tx *Tx) Get(key string) (value string, ok bool, err error) {
 	return e.Text(), e.Exists(), err
 }
 
+// GetView is Get without the promise that a string makes: the bytes are the key's own,
+// and valid until the next call.
+func (tx *Tx) GetView(key string) (value []byte, ok bool, err error) {
+	e, err := tx.read(key, keyspace.String)
+	return e.Bytes(), e.Exists(), err
+}
+
 // Set makes a key a string with no deadline, whatever it was.
 func (tx *Tx) Set(key, value string) error { return tx.set(key, value, false) }
 

@@ -48,13 +48,23 @@ var stringCommands = Group{"string", "Strings", []Command{
 	{"bitfield_ro", -2, Read, OneKey, bitfield, "key [GET type offset ...]", "GetRange"},
 }}
 
-func get(c *Call) error          { return c.bulkOrNull(c.Tx.Get(c.Next())) }
+func get(c *Call) error          { return c.stringAt(c.Next()) }
 func strlen(c *Call) error       { return c.integer(c.Tx.StrLen(c.Next())) }
 func appendString(c *Call) error { return c.integer(c.Tx.Append(c.Next(), c.Next())) }
 func incrbyfloat(c *Call) error  { return c.bulk(c.Tx.IncrByFloat(c.Next(), c.Next())) }
 
+func (c *Call) stringAt(key string) error {
+	value, ok, err := c.Tx.GetView(key)
+	if ok {
+		c.Out.Bytes(value)
+	} else {
+		c.Out.Null()
+	}
+	return err
+}
+
 func mget(c *Call) error {
-	return array(c, c.Rest(), func(key string) error { return instead(c.bulkOrNull(c.Tx.Get(key)), queue.ErrWrongType, nil) })
+	return array(c, c.Rest(), func(key string) error { return instead(c.stringAt(key), queue.ErrWrongType, nil) })
 }
 
 func getdel(c *Call) error {

@@ -86,7 +86,7 @@ type Group struct {
 type Table struct {
 	groups []Group
 	byName map[string]*row
-	recent *row
+	recent [256]*row // by hint, which is quicker than byName
 }
 
 type row struct {
@@ -100,7 +100,6 @@ type row struct {
 func NewTable() *Table {
 	t := &Table{byName: map[string]*row{}}
 	t.Add(listCommands, sortedSetCommands, fastrqCommands, jobCommands, stringCommands, hashCommands, setCommands, keyCommands, t.introspection())
-	t.recent = t.byName["command"]
 	return t
 }
 
@@ -134,12 +133,13 @@ const ErrUnknown = Error("ERR unknown")
 // Find returns the command that words call, if they are the right number for it.
 // If they are not, it returns both the command and an error.
 func (t *Table) Find(words []string) (*Command, error) {
-	r := t.recent
-	if !equalFold(words[0], r.Name) {
+	recent := &t.recent[hint(words[0])]
+	r := *recent
+	if r == nil || !equalFold(words[0], r.Name) {
 		if r = t.lookup("", words[0]); r == nil || strings.Contains(r.Name, "|") {
 			return nil, unknown(words)
 		}
-		t.recent = r
+		*recent = r
 	}
 	if r.subcommands != nil && len(words) > 1 {
 		parent := r.Name
@@ -151,6 +151,15 @@ func (t *Table) Find(words []string) (*Command, error) {
 		return r.Command, arityError(r.Name)
 	}
 	return r.Command, nil
+}
+
+// hint is a hash that tells most commands apart.
+func hint(name string) uint8 {
+	n := len(name)
+	if n < 2 {
+		return 0
+	}
+	return uint8(n) + name[0]*7 + name[1]*29 + name[n/2]*71 + name[n-1]*113
 }
 
 func (t *Table) lookup(prefix, name string) *row {

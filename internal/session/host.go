@@ -42,10 +42,11 @@ type Host struct {
 	password [sha256.Size]byte
 	started  time.Time
 
-	env     command.Env
-	call    command.Call
-	turn    *engine.Turn
-	current *Session // the one whose command is running
+	env        command.Env
+	call       command.Call
+	queuedCall command.Call // for the commands that EXEC runs
+	turn       *engine.Turn
+	current    *Session // the one whose command is running
 
 	sessions           map[int64]*Session
 	channels, patterns audience

@@ -76,6 +76,8 @@ func (s *Session) exec(c *command.Call) error {
 		return command.Error("ERR EXEC without MULTI")
 	}
 	queued, doomed, outdated := s.queued, s.doomed, s.outdated()
+	s.queued = nil
+	defer func() { s.queued, s.host.queuedCall = emptied(queued), command.Call{} }()
 	switch s.discard(); {
 	case doomed:
 		return command.Error("EXECABORT Transaction discarded because of previous errors.")
@@ -84,7 +86,8 @@ func (s *Session) exec(c *command.Call) error {
 		return nil
 	}
 	c.Out.Array(len(queued))
-	inner := c.Nested(c.Out)
+	inner := &s.host.queuedCall
+	*inner = c.Nested(c.Out)
 	return c.Tentatively(func() error {
 		for _, q := range queued {
 			// The engine refuses growth only to a step that has yet to write. Going on
@@ -122,7 +125,18 @@ func (s *Session) discardCommand(c *command.Call) error {
 
 func (s *Session) discard() {
 	s.unwatch()
-	s.transaction = transaction{}
+	s.transaction = transaction{watches: s.watches}
+}
+
+// reused is the most commands or watches whose room is kept for the next transaction.
+const reused = 8
+
+func emptied(queued []queuedCommand) []queuedCommand {
+	if cap(queued) > reused {
+		return nil
+	}
+	clear(queued)
+	return queued[:0]
 }
 
 func (s *Session) watch(c *command.Call) error {
@@ -153,5 +167,8 @@ func (s *Session) unwatch() {
 	for _, w := range s.watches {
 		s.host.turn.Unwatch(w)
 	}
-	s.watches = nil
+	if len(s.watches) > reused {
+		s.watches = nil
+	}
+	clear(s.watches)
 }
