@@ -311,6 +311,7 @@ func TestOutOfMemoryAbortsTransaction(t *testing.T) {
 	s := serveWith(t, engine.New(engine.MaxMemory(1<<20)), server.Config{}, nil)
 	c, subscriber := s.dial(), s.dial()
 	subscriber.Do("SUBSCRIBE", "c")
+	replies(t, c.Do("RPUSH", "replaced", "old"), ":1")
 	replies(t, c.Do("RPUSH", "working", "job", megabyte), ":2")
 	for _, command := range []string{"MULTI", "PUBLISH c moved", "RPUSH done job", "LREM working 1 job", "SELECT 1"} {
 		c.Do(strings.Fields(command)...)
@@ -318,4 +319,10 @@ func TestOutOfMemoryAbortsTransaction(t *testing.T) {
 	replies(t, c.Do("EXEC"), "-EXECABORT Transaction discarded because of: OOM command not allowed when used memory > 'maxmemory'.")
 	replies(t, c.Do("LLEN", "working"), ":2")
 	replies(t, subscriber.Do("PING"), `*["pong" ""]`)
+
+	// One that has begun to write goes on to its end.
+	for _, command := range []string{"MULTI", "DEL replaced", "RPUSH replaced new"} {
+		c.Do(strings.Fields(command)...)
+	}
+	replies(t, c.Do("EXEC"), "*[:1 :1]")
 }

@@ -64,9 +64,8 @@ type journal struct {
 	done      uint32 // has a bit for each opcode since Settle
 }
 
-// Wrote reports whether anything has changed since Settle. The deletion of a whole
-// key does not count, as a mere look at an expired one causes it.
-func (j *journal) Wrote() bool { return j.done&^(1<<opDelete) != 0 }
+// Wrote reports whether anything has changed since Settle, other than by expiring.
+func (j *journal) Wrote() bool { return j.done != 0 }
 
 // Took reports whether an element has been removed since Settle.
 func (j *journal) Took() bool {

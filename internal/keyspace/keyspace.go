@@ -132,7 +132,9 @@ func (ks *Keyspace) Find(db int, name string) *Entry {
 		ks.recent = e
 	}
 	if ks.Expired(e) {
+		done := ks.done // a mere look is no write
 		ks.Delete(e)
+		ks.done = done
 	}
 	return e
 }
