@@ -88,9 +88,7 @@ func (s *Session) Run(words []string) {
 
 func (s *Session) call(tx *engine.Tx, cmd *command.Command, words []string) *command.Wait {
 	c := &s.host.call
-	if c.Tx, c.Out, c.OnRead = tx, &s.out, nil; s.tracksReads() {
-		c.OnRead = s.track
-	}
+	c.Tx, c.Out, c.OnRead = tx, &s.out, s.onRead()
 	wait := c.Run(cmd, words)
 	c.Words = nil // they may pin a large buffer
 	return wait

@@ -36,8 +36,12 @@ type readers struct {
 	sessions map[*Session]struct{}
 }
 
-func (s *Session) tracksReads() bool {
-	return s.tracking != untracked && s.caching == (s.tracking == optIn)
+// onRead returns what must be told of the next command's reads, or nil.
+func (s *Session) onRead() func(key string) {
+	if s.tracking != untracked && s.caching == (s.tracking == optIn) {
+		return s.track
+	}
+	return nil
 }
 
 // track notes that the session has read a key.

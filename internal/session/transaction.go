@@ -90,6 +90,7 @@ func (s *Session) exec(c *command.Call) error {
 	*inner = c.Nested(c.Out)
 	return c.Tentatively(func() error {
 		for _, q := range queued {
+			inner.OnRead = s.onRead() // the command before may have changed it
 			// The engine refuses growth only to a step that has yet to write. Going on
 			// would remove a job, say, whose copy was refused.
 			if inner.Run(q.Command, q.words); errors.Is(inner.Err, queue.ErrMemoryLimit) || errors.Is(inner.Err, queue.ErrDiskFull) {
