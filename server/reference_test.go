@@ -30,7 +30,7 @@ func TestReference(t *testing.T) {
 	}
 	page += "\n## Left out\n\nThis is a queue engine. These commands answer with an error that says what is missing.\n\n| What | Commands |\n| --- | --- |\n"
 	for _, group := range command.LeftOut {
-		page += fmt.Sprintf("| %s | %s |\n", strings.TrimPrefix(group.What, "these "), group.Names)
+		page += fmt.Sprintf("| %s | %s |\n", strings.TrimPrefix(group.What, "these "), strings.NewReplacer(" ", ", ", "|", " ").Replace(group.Names))
 	}
 	if *update {
 		expect.Is(t, os.WriteFile(path, []byte(page), 0o644), nil)

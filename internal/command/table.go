@@ -144,7 +144,7 @@ func (t *Table) Find(words []string) (*Command, error) {
 	if r.subcommands != nil && len(words) > 1 {
 		parent := r.Name
 		if r = t.lookup(parent+"|", words[1]); r == nil {
-			return nil, fmt.Errorf("%w subcommand '%s'. Try %s HELP.", ErrUnknown, clip(words[1], quoted), strings.ToUpper(parent)) //nolint:revive,staticcheck // Redis's text
+			return nil, unknownSubcommand(parent, words[1])
 		}
 	}
 	if len(words) != r.Arity && (r.Arity > 0 || len(words) < -r.Arity) {
@@ -178,6 +178,14 @@ func (t *Table) lookup(prefix, name string) *row {
 const quoted = 128
 
 func clip(s string, n int) string { return s[:min(len(s), n)] }
+
+func unknownSubcommand(parent, name string) error {
+	name = clip(name, quoted)
+	if what := leftOutAs(parent + "|" + name); what != "" {
+		return fmt.Errorf("%w subcommand '%s': fastrq-embedded does not support %s", ErrUnknown, name, what)
+	}
+	return fmt.Errorf("%w subcommand '%s'. Try %s HELP.", ErrUnknown, name, strings.ToUpper(parent)) //nolint:revive,staticcheck // Redis's text
+}
 
 func unknown(words []string) error {
 	name := clip(words[0], quoted)
