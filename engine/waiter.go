@@ -144,6 +144,7 @@ func (db *DB) link(w *Waiter, needs []Need) {
 	ws.count++
 	for _, n := range needs {
 		e := db.keys.Ensure(w.index, n.key)
+		n.key = e.Name() // the caller's may be part of a large buffer
 		l := ws.line(e, n)
 		if l == nil {
 			l = &line{entry: e}

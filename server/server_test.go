@@ -233,6 +233,8 @@ func TestMemoryFollowsTheBytes(t *testing.T) {
 		replies(t, liar.Receive(), "+PONG")
 	}
 	expect.Equal(t, len(c.Do("ECHO", strings.Repeat(megabyte, 8)).Text), 8<<20)
+	replies(t, c.Do("ZADD", "z", "1", "member"), ":1")
+	c.Send("BLPOP q 0\r\n") // neither may keep its words, and so the buffer
 	for deadline := time.Now().Add(30 * time.Second); heapInUse() > before+1<<20; time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("idle connections hold %d bytes", heapInUse()-before)

@@ -65,10 +65,12 @@ func NewHost(table *command.Table, config Config) *Host {
 	h.env = command.Env{Table: table, OnPanic: func(cmd *command.Command, cause any) {
 		config.Logger.Error("a command panicked", "command", cmd.Name, "panic", cause, "stack", string(debug.Stack()))
 	}}
-	h.call = command.Call{Env: &h.env, MayBlock: true}
+	h.resetCall()
 	table.Add(h.transactionCommands(), h.pubsubCommands(), h.connectionCommands(), h.serverCommands())
 	return h
 }
+
+func (h *Host) resetCall() { h.call = command.Call{Env: &h.env, MayBlock: true} }
 
 // Table returns the commands that the host runs.
 func (h *Host) Table() *command.Table { return h.env.Table }

@@ -113,11 +113,12 @@ func (s *Session) Fail(err error) {
 // End sends the replies so far.
 func (s *Session) End() { s.link.Send(&s.out, s.host.turn.Step()) }
 
-// Release gives up the memory that an idle session holds for its replies.
+// Release gives up the memory that an idle session holds.
 func (s *Session) Release() {
 	if len(s.out.Buf) == 0 {
 		s.out.Buf = nil
 	}
+	s.host.resetCall() // its scratch space may point into the connection's input
 }
 
 // Close lets go of all that the session holds. It may be called again.
