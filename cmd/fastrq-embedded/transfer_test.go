@@ -75,6 +75,22 @@ func TestKeysThatExist(t *testing.T) {
 	})
 }
 
+func TestAppendingPutsNoDeadlineOnAKeyThatExists(t *testing.T) {
+	const future = `"deadline_ms":4102444800001,`
+	line := func(key, deadline, elements string) string {
+		return strings.Replace(list(key, elements), `"elements"`, deadline+`"elements"`, 1)
+	}
+	everywhere(t, func(t *testing.T) {
+		verifyAll(t,
+			step{line: "push old a"},
+			step{line: "import --append", in: line("old", `"deadline_ms":1,`, `["expired"]`)},
+			step{line: "import --append", in: `{"key":"old","type":"string","deadline_ms":1,"value":"expired"}`},
+			step{line: "import --append", in: line("old", future, `["b"]`) + line("new", future, `["c"]`)},
+		)
+		expect.Equal(t, sortedExport(t), line("new", future, `["c"]`)+list("old", `["a","b"]`))
+	})
+}
+
 func TestAFailedImportLeavesOnlyWholeKeys(t *testing.T) {
 	everywhere(t, func(t *testing.T) {
 		step{line: "push old kept"}.verify(t)

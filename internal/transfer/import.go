@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -50,7 +51,8 @@ type entry struct {
 	line       // the latest
 	number int // of that line
 	target string
-	kept   bool
+	skip   bool
+	joined bool // it is added to a key that exists, and has a deadline of its own or none
 }
 
 type jobQueue struct {
@@ -102,7 +104,7 @@ func (im *Import) add(ctx context.Context, number int, l line) error {
 	} else if err := im.begin(ctx, number, l); err != nil {
 		return err
 	}
-	if e.kept {
+	if e.skip {
 		return nil
 	}
 
@@ -137,13 +139,30 @@ func (im *Import) begin(ctx context.Context, number int, l line) error {
 	if err != nil {
 		return atLine(number, err)
 	}
-	im.current = entry{l, number, l.key, !wanted}
-	if !wanted {
+	im.current = entry{line: l, number: number, target: l.key, skip: !wanted}
+	switch {
+	case !wanted:
 		im.keep(number, l.key)
-	} else if im.Existing != Append {
+	case im.Existing == Append:
+		return im.beginAppend(ctx)
+	default:
 		im.current.target = im.stages.nameFor(db.Client(), l.key)
 	}
 	return nil
+}
+
+// beginAppend sees to it that a line's deadline does not take with it what a key has already.
+func (im *Import) beginAppend(ctx context.Context) error {
+	e := &im.current
+	e.skip = e.deadline != 0 && e.deadline <= time.Now().UnixMilli()
+	if e.skip || e.kind.shape == single || e.deadline == 0 && !e.more {
+		return nil
+	}
+	im.sender.queue(ctx, e.number, func(reply any, err error) error {
+		e.joined = reply == int64(1)
+		return err
+	}, "exists", e.key)
+	return im.sender.drain(ctx)
 }
 
 func (im *Import) keep(number int, key string) { im.Kept.add("%.64q (line %d)", key, number) }
@@ -192,7 +211,7 @@ func (im *Import) makeWay(ctx context.Context, q jobQueue) (bool, error) {
 // end gives the current key its deadline and its name.
 func (im *Import) end(ctx context.Context) {
 	e, s := im.current, &im.sender
-	if e.deadline != 0 {
+	if e.deadline != 0 && !e.joined {
 		s.queue(ctx, e.number, nil, "pexpireat", e.target, e.deadline)
 	}
 	if im.Existing == Append {
