@@ -23,7 +23,7 @@ func (c *exportCommand) Run(ctx context.Context, std streams) error {
 	}
 	err := c.useClients(func(from transfer.Databases) error {
 		export.From = from
-		return writeTo(c.File, std.out, func(out io.Writer) error { return export.Run(ctx, out) })
+		return writeTo(c.File, forJSON(std.out), func(out io.Writer) error { return export.Run(ctx, out) })
 	}, persist.MustExist())
 	switch {
 	case err != nil:

@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"io"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -65,4 +67,11 @@ func TestTableIsSafeForATerminal(t *testing.T) {
 			expect.Equal(t, row.cells(), "list\t1\t1m30s\t"+want)
 		})
 	}
+}
+
+func TestJSONIsSafeForATerminal(t *testing.T) {
+	const text = "[\"郵便 \u009b2J\x7f\u202e\U000e0041\"]\n"
+	var out strings.Builder
+	expect.Value(t, len(text))(io.WriteString(jsonEscaper{&out}, text))
+	expect.Equal(t, out.String(), `["郵便 \u009b2J\u007f\u202e\udb40\udc41"]`+"\n")
 }

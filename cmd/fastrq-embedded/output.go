@@ -2,8 +2,12 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"strconv"
 	"sync/atomic"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/fastrq/fastrq-embedded/internal/visible"
 )
@@ -75,4 +79,33 @@ func printAll[T any](ctx context.Context, p printer, elements []T, format format
 	case <-ctx.Done():
 		return int(printed.Load()), errInterrupted
 	}
+}
+
+// forJSON returns where to write JSON that has users' text in it.
+func forJSON(out io.Writer) io.Writer {
+	if isTerminal(out) {
+		return jsonEscaper{out}
+	}
+	return out
+}
+
+// A jsonEscaper escapes the characters that JSON allows in a string, but that a terminal
+// would hide or obey. A write must not split a character.
+type jsonEscaper struct{ out io.Writer }
+
+func (e jsonEscaper) Write(text []byte) (int, error) {
+	var escaped []byte
+	for _, r := range string(text) {
+		if r == '\n' || strconv.IsPrint(r) {
+			escaped = utf8.AppendRune(escaped, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	if _, err := e.out.Write(escaped); err != nil {
+		return 0, err
+	}
+	return len(text), nil
 }

@@ -24,7 +24,7 @@ type row interface {
 
 func writeRows[T row](r report, out io.Writer, header string, rows []T) error {
 	if r.JSON {
-		encoder := json.NewEncoder(out)
+		encoder := json.NewEncoder(forJSON(out))
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(append([]T{}, rows...)) // never null
 	}
