@@ -96,7 +96,7 @@ func (c *deadCommand) Run(ctx context.Context, std streams) error {
 		for {
 			dead, err := jobs.DeadFrom(ctx, int(c.Offset)+len(rows), min(deadBatch, int(c.Count)-len(rows)))
 			for _, j := range dead {
-				rows = append(rows, deadRow{j.ID, j.Since.UnixMilli(), j.Attempt, j.LastError, j.Body, ifBinary(j.Body)})
+				rows = append(rows, deadRow{j.ID, j.Since.UnixMilli(), j.Attempt, j.LastError, ifBinary(j.LastError), j.Body, ifBinary(j.Body)})
 			}
 			if len(dead) < deadBatch {
 				return err
@@ -110,12 +110,13 @@ func (c *deadCommand) Run(ctx context.Context, std streams) error {
 }
 
 type deadRow struct {
-	ID         int64  `json:"id"`
-	Died       int64  `json:"died_ms"`
-	Attempts   int    `json:"attempts"`
-	Error      string `json:"error"`
-	Body       string `json:"body"`
-	BodyBase64 []byte `json:"body_base64,omitempty"`
+	ID          int64  `json:"id"`
+	Died        int64  `json:"died_ms"`
+	Attempts    int    `json:"attempts"`
+	Error       string `json:"error"`
+	ErrorBase64 []byte `json:"error_base64,omitempty"`
+	Body        string `json:"body"`
+	BodyBase64  []byte `json:"body_base64,omitempty"`
 }
 
 func (r deadRow) cells() string {

@@ -21,7 +21,7 @@ func bury(t *testing.T, jobs *queue.Jobs, body string, options ...queue.PutOptio
 	expect.OK(t)(jobs.Put(t.Context(), body, options...))
 	job, err := jobs.TryReserve(t.Context())
 	check(t, err)
-	check(t, jobs.Bury(t.Context(), job, "no\tluck"))
+	check(t, jobs.Bury(t.Context(), job, "no\tluck\xff"))
 }
 
 func rowsOf[T any](t *testing.T, line string) (rows []T) {
@@ -40,10 +40,11 @@ func TestJobs(t *testing.T) {
 			expect.OK(t)(jobs.Put(t.Context(), "rival", queue.Unique("taken"), queue.Delay(time.Hour)))
 		})
 		step{line: "jobs", out: "READY  DELAYED  LEASED  DEAD  OLDEST  QUEUE\n0      1        0       267   -       mail\n"}.verify(t)
-		if table := output(t, "jobs dead mail -n 1"); !strings.HasSuffix(table, `  1         "no\tluck"  "\xff`+strings.Repeat("x", 79)+"\"…\n") {
+		if table := output(t, "jobs dead mail -n 1"); !strings.HasSuffix(table, `  1         "no\tluck\xff"  "\xff`+strings.Repeat("x", 79)+"\"…\n") {
 			t.Errorf("got %s", table)
 		}
 		expect.Equal(t, len(rowsOf[deadRow](t, "jobs dead mail")[0].BodyBase64), 101)
+		expect.Equal(t, string(rowsOf[deadRow](t, "jobs dead mail")[0].ErrorBase64), "no\tluck\xff")
 		dead := rowsOf[deadRow](t, "jobs dead mail -n 1000 --offset 2")
 		expect.Equal(t, []int64{dead[0].ID, dead[len(dead)-1].ID, int64(len(dead))}, []int64{3, 267, 265})
 
