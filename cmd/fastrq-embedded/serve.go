@@ -68,7 +68,8 @@ func (c *serveCommand) Validate(parsed *kong.Context) error {
 	}
 	// Whoever names a directory must not be left with nothing in it. Only a flag
 	// overrides the environment.
-	wantsDisk := given(parsed, "dir") || given(parsed, "sync") || !given(parsed, "memory") && os.Getenv("FASTRQ_DIR") != ""
+	inEnvironment := os.Getenv("FASTRQ_DIR") != "" || os.Getenv("FASTRQ_SYNC") != ""
+	wantsDisk := given(parsed, "dir") || given(parsed, "sync") || inEnvironment && !given(parsed, "memory")
 	if c.Memory && wantsDisk {
 		return errors.New("--memory can't be used with --dir or --sync, as flags or from the environment")
 	}

@@ -270,6 +270,9 @@ func TestServeRefuses(t *testing.T) {
 	}
 	t.Setenv("FASTRQ_MEMORY", "true")
 	step{line: "serve", status: exitUsage, err: "--memory can't"}.verify(t)
+	t.Setenv("FASTRQ_DIR", "")
+	t.Setenv("FASTRQ_SYNC", "always")
+	step{line: "serve --listen unix:missing/sock", status: exitUsage, err: "--memory can't"}.verify(t)
 	for _, name := range []string{dir, "sock"} {
 		if _, err := os.Lstat(name); err == nil {
 			t.Errorf("%s was left behind", name)
