@@ -21,12 +21,12 @@ type backupCommand struct {
 }
 
 func (c *backupCommand) Run(ctx context.Context, std streams) error {
-	if c.File == "" && isTerminal(std.out) {
+	if isStandard(c.File) && isTerminal(std.out) {
 		return errors.New("an archive is not for a terminal: name a file, or redirect the output")
 	}
 	var size byteCount
 	defer showProgress(std.err, size.String)()
-	return writeTo(c.File, std.out, func(out io.Writer) error {
+	return writeTo(ctx, c.File, std.out, func(out io.Writer) error {
 		out = io.MultiWriter(out, &size)
 		if c.URL != "" {
 			return c.connect(ctx, func(db *remote.DB) error { return download(ctx, db, out) })
@@ -63,13 +63,13 @@ type restoreCommand struct {
 }
 
 func (c *restoreCommand) Run(ctx context.Context, std streams) error {
-	if c.File == "" && isTerminal(std.in) {
+	if isStandard(c.File) && isTerminal(std.in) {
 		return errors.New("name an archive, or redirect the input")
 	}
 	var size byteCount
 	defer showProgress(std.err, size.String)()
 	return readFrom(c.File, std.in, func(in io.Reader) error {
-		return persist.Restore(c.Dir, hookedReader{io.TeeReader(in, &size), ctx.Err})
+		return persist.Restore(c.Dir, io.TeeReader(interruptible{ctx, in.Read}, &size))
 	})
 }
 

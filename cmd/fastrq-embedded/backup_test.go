@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -40,4 +42,25 @@ func TestServersWithNothingToBackUp(t *testing.T) {
 	addr := serveEngine(t, engine.New(), server.Config{})
 	step{line: "backup --url redis://" + addr, status: exitFailure, err: "in memory"}.verify(t)
 	step{line: "backup --url redis://" + redistest.Start(t, "redis-server").Addr, status: exitFailure, err: "use export"}.verify(t)
+}
+
+func TestAStalledPipeDoesNotHoldUpASignal(t *testing.T) {
+	interrupted := func(line, start string) {
+		ctx, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		stall := func() {
+			interrupt()
+			<-t.Context().Done()
+		}
+		in := io.MultiReader(strings.NewReader(start), stalled(stall))
+		step{line: line, status: exitInterrupted, err: "interrupted"}.verifyWith(ctx, t, in, notifier(stall))
+	}
+	useTempDir(t)
+	step{line: "push q a"}.verify(t)
+	interrupted("export", "")
+	interrupted("backup", "")
+	archive := output(t, "backup")
+	useTempDir(t)
+	interrupted("restore", archive[:len(archive)/2])
+	verifyAll(t, step{line: "restore", in: archive}, step{line: "pop q", out: "a\n"})
 }

@@ -18,12 +18,12 @@ type exportCommand struct {
 
 func (c *exportCommand) Run(ctx context.Context, std streams) error {
 	export := &transfer.Export{DB: c.named(), Pattern: c.Match}
-	if c.File != "" || !isTerminal(std.out) {
+	if !isStandard(c.File) || !isTerminal(std.out) {
 		defer showProgress(std.err, keysMoved(&export.Progress))()
 	}
 	err := c.useClients(func(from transfer.Databases) error {
 		export.From = from
-		return writeTo(c.File, forJSON(std.out), func(out io.Writer) error { return export.Run(ctx, out) })
+		return writeTo(ctx, c.File, forJSON(std.out), func(out io.Writer) error { return export.Run(ctx, out) })
 	}, persist.MustExist())
 	switch {
 	case err != nil:

@@ -34,7 +34,7 @@ func (c *importCommand) Run(ctx context.Context, std streams) error {
 	} else if c.Append {
 		im.Existing = transfer.Append
 	}
-	if c.File != "" || !isTerminal(std.in) {
+	if !isStandard(c.File) || !isTerminal(std.in) {
 		defer showProgress(std.err, keysMoved(&im.Progress))()
 	}
 	err := readFrom(c.File, std.in, func(in io.Reader) error {
