@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash"
+	"hash/crc32"
 	"io"
 	"path"
 	"time"
@@ -16,7 +18,7 @@ import (
 // Backup needs no room on the disk. Tables never change and the journal only
 // grows, so it is enough to keep files from being removed while they are copied.
 func (s *store) Backup(ctx context.Context, w io.Writer) error {
-	if err := s.backup(archive{ctx, tar.NewWriter(w), time.Now()}); err != nil {
+	if err := s.backup(archive{ctx, tar.NewWriter(w), time.Now(), newArchiveSum()}); err != nil {
 		return fmt.Errorf("backup: %w", err)
 	}
 	return nil
@@ -74,7 +76,26 @@ type archive struct {
 	ctx context.Context
 	*tar.Writer
 	time time.Time
+	sum  archiveSum
 }
+
+// An archiveSum covers the names and contents of the files before the marker, whose header
+// has it. Opening a store would not do: that reads few of its pages, and takes damage at the
+// end of the journal for a torn write.
+type archiveSum struct{ hash.Hash32 }
+
+// sumRecord is a PAX record that tar programs pass over in silence.
+const sumRecord = "comment"
+
+func newArchiveSum() archiveSum { return archiveSum{crc32.New(castagnoli)} }
+
+// adding returns a reader of a file's contents that adds them to the sum.
+func (s archiveSum) adding(name string, contents io.Reader) io.Reader {
+	_, _ = io.WriteString(s, name) // a hash takes all
+	return io.TeeReader(contents, s)
+}
+
+func (s archiveSum) String() string { return fmt.Sprintf("crc32c %08x", s.Sum32()) }
 
 const wholeFile = -1
 
@@ -100,7 +121,12 @@ func (a archive) addData(name string, data []byte) error {
 
 func (a archive) add(name string, size int64, from io.Reader) error {
 	const step = 1 << 20 // between looks at the context
-	err := a.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: a.time})
+	header := &tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: a.time}
+	if name == markerName {
+		header.PAXRecords = map[string]string{sumRecord: a.sum.String()}
+	}
+	from = a.sum.adding(name, from)
+	err := a.WriteHeader(header)
 	for ; err == nil && size > 0; size -= step {
 		if err = a.ctx.Err(); err == nil {
 			_, err = io.CopyN(a.Writer, from, min(size, step))

@@ -16,8 +16,8 @@ import (
 )
 
 // Restore makes a store in dir, which must be missing or empty, from an archive that
-// [engine.DB.Backup] wrote. It syncs the store, and checks that it opens. If it fails,
-// it leaves no part of the archive behind.
+// [engine.DB.Backup] wrote. It verifies the checksum, syncs the store, and checks that it
+// opens. If it fails, it leaves no part of the archive behind.
 func Restore(dir string, archive io.Reader) error {
 	if err := restore(directory{vfs.Default, dir}, tar.NewReader(archive)); err != nil {
 		return fmt.Errorf("restore %q: %w", dir, err)
@@ -68,7 +68,7 @@ func extract(dir directory, archive *tar.Reader) (made []string, err error) {
 	if err := dir.fs.MkdirAll(tables.path, 0o700); err != nil {
 		return made, err
 	}
-	for {
+	for sum := newArchiveSum(); ; {
 		header, err := archive.Next()
 		if err != nil {
 			return made, fmt.Errorf("%w: the archive is cut short, or is not a backup (%w)", ErrNotStore, err)
@@ -77,14 +77,17 @@ func extract(dir directory, archive *tar.Reader) (made []string, err error) {
 		switch file := header.Typeflag == tar.TypeReg && filepath.IsLocal(name) && filepath.Base(name) == name; {
 		case header.Name == pebbleName+"/":
 		case file && folder == pebbleName+"/":
-			err = tables.copy(name, archive)
+			err = tables.copy(name, sum.adding(header.Name, archive))
 		case file && header.Name == markerName: // it comes last, and makes a store of the rest
+			if want, ok := header.PAXRecords[sumRecord]; ok && want != sum.String() {
+				return made, fmt.Errorf("%w: the archive fails its checksum", ErrDamaged)
+			}
 			if err := cmp.Or(tables.sync(), tables.syncAncestors()); err != nil {
 				return made, err
 			}
 			return append(made, name), cmp.Or(dir.copy(name, archive), dir.sync())
 		case file && folder == "" && strings.HasPrefix(name, journalPrefix):
-			made, err = append(made, name), dir.copy(name, archive)
+			made, err = append(made, name), dir.copy(name, sum.adding(header.Name, archive))
 		default:
 			err = fmt.Errorf("%w: a backup has no %.64q", ErrNotStore, header.Name)
 		}

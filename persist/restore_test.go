@@ -35,6 +35,7 @@ func TestRestoreTakesOnlyAWholeBackup(t *testing.T) {
 		refused(whole[:size], persist.ErrNotStore)
 	}
 	refused(bytes.Replace(whole, []byte("first"), []byte("fir5t"), 1), persist.ErrDamaged)
+	refused(bytes.Replace(whole, []byte("second"), []byte("sec0nd"), 1), persist.ErrDamaged) // like a torn write
 	for _, name := range []string{"../outside", "pebble/../../outside", "pebble/..", "notes.txt"} {
 		var archive bytes.Buffer
 		expect.Is(t, tar.NewWriter(&archive).WriteHeader(&tar.Header{Name: name}), nil)
