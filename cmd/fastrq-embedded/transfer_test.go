@@ -203,20 +203,12 @@ func TestExportNamesWhatItLeavesOut(t *testing.T) {
 	step{line: "export", out: hash, status: exitFailure, err: "deadlines on the fields"}.verify(t)
 }
 
-// A meddler has something happen before each write.
-type meddler func()
-
-func (m meddler) Write(p []byte) (int, error) {
-	m()
-	return len(p), nil
-}
-
 func TestExportNoticesAConsumer(t *testing.T) {
 	for _, addr := range []string{serveEngine(t, engine.New(), server.Config{}), redistest.Start(t, "redis-server").Addr} {
 		t.Setenv("FASTRQ_URL", "redis://"+addr)
 		step{line: "push q", in: strings.Repeat(strings.Repeat("x", 1000)+"\n", 6000)}.verify(t)
 		c := redistest.Dial(t, addr)
-		step{line: "export", status: exitFailure, err: `key "q": it changed`}.verifyWith(t.Context(), t, nil, meddler(func() { c.Do("LPOP", "q") }))
+		step{line: "export", status: exitFailure, err: `key "q": it changed`}.verifyWith(t.Context(), t, nil, notifier(func() { c.Do("LPOP", "q") }))
 	}
 }
 
