@@ -21,7 +21,16 @@ func allocate(n int) []byte {
 			return unsafe.Slice(p, n)
 		}
 	}
-	buf := slices.Grow([]byte(nil), n)
+	return withSlack(slices.Grow([]byte(nil), n)[:n])
+}
+
+// withSlack extends buf over the room that the allocator added, unless it is over
+// maxSegment. That is one element's buffer, and must end with it: a second element
+// would keep it alive for more small ones than a page can have.
+func withSlack(buf []byte) []byte {
+	if len(buf) > maxSegment {
+		return buf
+	}
 	return buf[:cap(buf)]
 }
 

@@ -22,7 +22,7 @@ func (l *List) Insert(i int, value string) {
 		}
 		capacity := s.size() + n
 		if n <= largeElement {
-			capacity += capacity / 4
+			capacity = min(capacity+capacity/4, maxSegment)
 		}
 		s.relocate(allocate(capacity), Back)
 	}

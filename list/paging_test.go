@@ -211,3 +211,30 @@ func FuzzParsePage(f *testing.F) {
 		requireElements(t, &paged, want)
 	})
 }
+
+// The room that a large element leaves must not become a segment too long for a page.
+func TestSmallElementsAfterALargeOneFitInPages(t *testing.T) {
+	large := strings.Repeat("x", 1<<20)
+	for name, add := range map[string]func(*list.List){
+		"pushed":   func(l *list.List) { l.Push(list.Back, large) },
+		"inserted": func(l *list.List) { l.Push(list.Back, ""); l.Insert(0, large); l.Pop(list.Back) },
+		"split": func(l *list.List) {
+			l.Push(list.Back, large)
+			l.Push(list.Back, "")
+			l.Insert(1, large)
+			l.Drop(list.Back, 2)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, want := new(list.List), slices.Repeat([]string{"a"}, 2*list.MaxPageLen)
+			add(l)
+			l.Push(list.Back, "a")
+			l.Pop(list.Front)
+			for _, value := range want[1:] {
+				l.Push(list.Back, value)
+			}
+			l.PageOut(new(shelf))
+			requireElements(t, l, want)
+		})
+	}
+}

@@ -90,7 +90,7 @@ func (s *segment) offset(i int) int {
 // packed returns a segment that holds a copy of count encoded elements.
 func packed(count int, parts ...[]byte) segment {
 	data := slices.Concat(parts...)
-	return segment{buf: data[:cap(data)], hi: int32(len(data)), count: int32(count)}
+	return segment{buf: withSlack(data), hi: int32(len(data)), count: int32(count)}
 }
 
 func lengthWidth(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }
