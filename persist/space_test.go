@@ -19,19 +19,47 @@ import (
 type smallDisk struct {
 	*vfs.MemFS
 	size   int64
-	others atomic.Int64 // what other programs have taken
-	mu     sync.Mutex   // makes looking for room and taking it one step
+	others atomic.Int64    // what other programs have taken
+	mu     sync.Mutex      // makes looking for room and taking it one step
+	linked map[string]bool // the names of files that are counted under another
 }
 
-func newSmallDisk(size int64) *smallDisk { return &smallDisk{MemFS: vfs.NewMem(), size: size} }
+func newSmallDisk(size int64) *smallDisk {
+	return &smallDisk{MemFS: vfs.NewMem(), size: size, linked: map[string]bool{}}
+}
 
-func (d *smallDisk) free() int64 { return max(d.size-d.others.Load()-totalSize(d.MemFS, "db"), 0) }
+func (d *smallDisk) free() int64 {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.freeLocked()
+}
+
+func (d *smallDisk) freeLocked() int64 {
+	free := d.size - d.others.Load()
+	for name, size := range files(d.MemFS, "db") {
+		if !d.linked[name] {
+			free -= size
+		}
+	}
+	return max(free, 0)
+}
+
+// Link takes no room, as on a real disk. Pebble links each table that it ingests.
+func (d *smallDisk) Link(from, to string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.linked[from] = true
+	return d.MemFS.Link(from, to)
+}
 
 func (d *smallDisk) GetDiskUsage(string) (vfs.DiskUsage, error) {
 	return vfs.DiskUsage{AvailBytes: uint64(d.free()), TotalBytes: uint64(d.size)}, nil
 }
 
 func (d *smallDisk) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.linked, name)
 	file, err := d.MemFS.Create(name, category)
 	return smallFile{file, d}, err
 }
@@ -61,7 +89,7 @@ func (f smallFile) WriteAt(p []byte, offset int64) (n int, err error) {
 	f.disk.mu.Lock()
 	defer f.disk.mu.Unlock()
 	if more := offset + int64(len(p)) - f.size(); more > 0 {
-		if lacking := more - f.disk.free(); lacking > 0 {
+		if lacking := more - f.disk.freeLocked(); lacking > 0 {
 			p, err = p[:max(int64(len(p))-lacking, 0)], syscall.ENOSPC
 		}
 	}
