@@ -13,6 +13,10 @@ import (
 // MaxWorkers is the most handlers that one call of [Jobs.Work] runs at once.
 const MaxWorkers = 100_000
 
+// stopGrace is how long a pool that is stopping tries to settle a job with a backend
+// that is out of reach. The job then comes back when its lease runs out.
+const stopGrace = 5 * time.Second
+
 // reconnect paces the calls to a backend that is out of reach.
 var reconnect = backoff{20 * time.Millisecond, time.Second}
 
@@ -28,8 +32,9 @@ type Handler func(ctx context.Context, job Job) error
 // and returns nil. A job whose handler then returns an error is released, so a stop
 // costs it no attempt. To finish a job regardless, use [context.WithoutCancel].
 //
-// Work carries on while a remote backend is out of reach. Any other error of the
-// backend, such as ErrClosed, stops it in the same way as ctx, and is returned.
+// Work carries on while a remote backend is out of reach, though a stop waits only
+// about five seconds for it. Any other error of the backend, such as ErrClosed, stops
+// it in the same way as ctx, and is returned.
 func (j *Jobs) Work(ctx context.Context, workers int, handler Handler) error {
 	switch {
 	case j.err != nil:
@@ -86,24 +91,34 @@ func (j *Jobs) deliver(ctx context.Context, job Job, handler Handler) error {
 	done := make(chan error, 1)
 	go run(handlerCtx, job, handler, done)
 
-	// The lease is timed here, since the backend's clock may differ from ours.
-	lease, keep := j.terms.Lease, context.WithoutCancel(ctx)
+	// The lease is timed here, since the backend's clock may differ from ours, and
+	// apart from the calls that extend it, since one may hang.
+	lease := j.terms.Lease
 	deadline := time.Now().Add(lease)
+	expiry := time.AfterFunc(lease, func() { cancel(ErrLeaseLost) })
+	defer expiry.Stop()
 	renew := time.NewTimer(lease / 3)
 	defer renew.Stop()
-	for {
+	for failures := 0; ; {
 		select {
 		case failure := <-done:
-			verdict := j.judge(job, failure, ctx.Err() != nil)
-			return j.insist(job, deadline, func() error { return j.settle(keep, job, verdict) })
+			return j.conclude(ctx, job, j.judge(job, failure, ctx.Err() != nil), deadline)
 		case <-renew.C:
-			if err := j.insist(job, deadline, func() error { return j.Extend(keep, job, lease) }); err != nil {
-				cancel(err)
-				<-done //nolint:errcheck // the job is not ours to settle any more
-				return err
-			}
-			deadline = time.Now().Add(lease)
-			renew.Reset(lease / 3)
+		}
+		sent := time.Now()
+		switch err := j.Extend(context.WithoutCancel(ctx), job, lease); {
+		case err == nil:
+			failures, deadline = 0, sent.Add(lease)
+			expiry.Reset(time.Until(deadline))
+			renew.Reset(lease/3 - time.Since(sent))
+		case passing(err):
+			j.report(job, err)
+			failures++
+			renew.Reset(reconnect.delay(failures))
+		default:
+			cancel(err)
+			<-done //nolint:errcheck // the job is not ours to settle any more
+			return err
 		}
 	}
 }
@@ -141,15 +156,18 @@ func (j *Jobs) judge(job Job, failure error, stopping bool) Verdict {
 	return Verdict{Retry, j.backoff.delay(job.Attempt), reason}
 }
 
-// insist repeats a call on a delivery while the backend is out of reach and the
-// lease lasts. The receipt makes that safe: a delivery is settled only once.
-func (j *Jobs) insist(job Job, deadline time.Time, call func() error) error {
+// conclude settles a delivery, and tries again while the backend is out of reach and
+// the lease lasts. The receipt makes that safe: a delivery is settled only once.
+func (j *Jobs) conclude(ctx context.Context, job Job, verdict Verdict, deadline time.Time) error {
 	for failures := 1; ; failures++ {
-		err := call()
+		err := j.settle(context.WithoutCancel(ctx), job, verdict)
 		if !passing(err) {
 			return err
 		}
 		j.report(job, err)
+		if ctx.Err() != nil && time.Until(deadline) > stopGrace {
+			deadline = time.Now().Add(stopGrace)
+		}
 		if time.Sleep(min(reconnect.delay(failures), time.Until(deadline))); !time.Now().Before(deadline) {
 			return ErrLeaseLost
 		}

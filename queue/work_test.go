@@ -22,6 +22,7 @@ type bench struct {
 	queue.Backend
 	close func() error
 	cut   atomic.Bool
+	lag   time.Duration // of each Extend
 	stop  context.CancelFunc
 	pool  *expect.Call[any]
 }
@@ -34,11 +35,12 @@ func onBench(t *testing.T, test func(b *bench)) {
 	})
 }
 
-func (b *bench) Jobs(name string) queue.JobStore { return link{b.Backend.Jobs(name), &b.cut} }
+func (b *bench) Jobs(name string) queue.JobStore { return link{b.Backend.Jobs(name), &b.cut, b.lag} }
 
 type link struct {
 	queue.JobStore
 	cut *atomic.Bool
+	lag time.Duration
 }
 
 func (l link) ReserveWait(ctx context.Context, terms queue.Terms) (queue.Job, error) {
@@ -49,7 +51,7 @@ func (l link) ReserveWait(ctx context.Context, terms queue.Terms) (queue.Job, er
 }
 
 func (l link) Extend(ctx context.Context, receipt string, lease time.Duration) error {
-	if l.cut.Load() {
+	if time.Sleep(l.lag); l.cut.Load() {
 		return queue.ErrUnavailable
 	}
 	return l.JobStore.Extend(ctx, receipt, lease)
@@ -187,6 +189,42 @@ func TestWorkOutlastsAnOutage(t *testing.T) {
 		b.after(2*time.Second, queue.JobStats{})
 		expect.Equal(b, causes, []error{queue.ErrLeaseLost, nil})
 	})
+}
+
+func TestHandlerIsToldOfALeaseLostWhileACallHangs(t *testing.T) {
+	onBench(t, func(b *bench) {
+		b.lag = time.Hour
+		told := make(chan error, 1)
+		b.work(1, 1, func(ctx context.Context, _ queue.Job) error {
+			<-ctx.Done()
+			told <- context.Cause(ctx)
+			return nil
+		}, queue.Lease(time.Minute), queue.MaxAttempts(1))
+		b.after(time.Minute, queue.JobStats{Dead: 1})
+		expect.Equal(b, len(told), 1)
+		b.stop()
+		expect.OK(b)(b.pool.Result())
+		expect.Is(b, <-told, queue.ErrLeaseLost)
+	})
+}
+
+func TestStopDoesNotWaitOutALeaseDuringAnOutage(t *testing.T) {
+	for _, outage := range []time.Duration{0, 30 * time.Minute} { // before the first Extend, and after
+		onBench(t, func(b *bench) {
+			b.work(1, 1, func(ctx context.Context, _ queue.Job) error {
+				<-ctx.Done()
+				return ctx.Err()
+			}, queue.Lease(time.Hour))
+			b.after(0, queue.JobStats{Leased: 1})
+			b.cut.Store(true)
+			time.Sleep(outage)
+			start := time.Now()
+			b.stop()
+			expect.OK(b)(b.pool.Result())
+			expect.Equal(b, time.Since(start), 5*time.Second)
+			b.after(time.Hour, queue.JobStats{Ready: 1})
+		})
+	}
 }
 
 func TestWorkRefusesBadArguments(t *testing.T) {
