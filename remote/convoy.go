@@ -89,8 +89,13 @@ func (c *convoy) drive(riders []rider) {
 		for _, r := range riders {
 			_ = pipeline.Process(ctx, r.cmd) // it only queues
 		}
-		_, _ = pipeline.Exec(ctx) // each command has its own error
+		_, err := pipeline.Exec(ctx)
+		// Each command has its own error, unless a hook of the client's failed them all.
+		untold := err != nil && !slices.ContainsFunc(riders, func(r rider) bool { return r.cmd.Err() != nil })
 		for _, r := range riders {
+			if untold {
+				r.cmd.SetErr(err)
+			}
 			close(r.arrived)
 		}
 	}

@@ -3,6 +3,7 @@ package remote_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net"
 	"sync"
@@ -112,4 +113,23 @@ func TestQueuedCallsFailAlone(t *testing.T) {
 		expect.OK(t)(last.Result())
 		expect.Slice(t, "a", "b")(q.Range(t.Context(), 0, -1))
 	})
+}
+
+// A breaker is a hook that fails each pipeline unsent.
+type breaker struct{}
+
+func (breaker) DialHook(next redis.DialHook) redis.DialHook          { return next }
+func (breaker) ProcessHook(next redis.ProcessHook) redis.ProcessHook { return next }
+func (breaker) ProcessPipelineHook(redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return func(context.Context, []redis.Cmder) error { return errors.New("the circuit is open") }
+}
+
+func TestPipelineThatAHookRefuses(t *testing.T) {
+	db, release := jammed(t, startOurs(t))
+	db.Client().AddHook(breaker{})
+	ack := queued(t, db, func() (any, error) { return nil, queue.NewJobs(db, "j").Ack(t.Context(), queue.Job{}) })
+	pop := queued(t, db, func() (any, error) { return queue.New(db, "q").Pop(t.Context()) })
+	release()
+	expect.Error(t, queue.ErrOutcomeUnknown)(ack.Result())
+	expect.Error(t, queue.ErrOutcomeUnknown)(pop.Result())
 }
