@@ -82,6 +82,9 @@ func ToString(v Value) string {
 	if s, ok := AsString(v); ok {
 		return s
 	}
+	if v == jsonNull {
+		return "userdata: (nil)"
+	}
 	return v.String()
 }
 

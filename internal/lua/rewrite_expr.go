@@ -76,7 +76,7 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 	case *ast.UnaryNotOpExpr:
 		e.Expr = r.expr(e.Expr)
 	case *ast.UnaryLenOpExpr:
-		if e.Expr = r.expr(e.Expr); !r.isArguments(e.Expr) {
+		if e.Expr = r.expr(e.Expr); !r.noMetatables || !r.isArguments(e.Expr) {
 			return operator(e, opLength, e.Expr)
 		}
 	case *ast.TableExpr:

@@ -90,6 +90,9 @@ func (r *runner) find(c lua.Call) (*command.Command, error) {
 		case lua.String:
 			r.words = append(r.words, string(v))
 		case lua.Number:
+			if v == 0 {
+				v = 0 // and not -0, which is no integer to a command
+			}
 			var text [32]byte
 			r.words = append(r.words, string(number.AppendFloat(text[:0], float64(v))))
 		default:
