@@ -25,11 +25,18 @@ type limits struct {
 	maxMemory int
 	allowance int // what may be added before the disk is looked at again
 	waived    bool
+	grown     int
 }
+
+// Grown returns about how many bytes writes have asked for so far. The difference
+// between two readings is what the writes between them took, which may be far
+// more than their arguments.
+func (tx *Tx) Grown() int { return tx.db.limits.grown }
 
 // grow returns an error unless a write may add about n bytes to key.
 func (tx *Tx) grow(key string, n int) error {
 	l := &tx.db.limits
+	l.grown += n
 	if l.allowance -= len(key) + n + perEffect; l.allowance >= 0 && l.maxMemory == 0 {
 		return nil
 	}

@@ -118,6 +118,9 @@ func (tx *Tx) writeString(e *keyspace.Entry, offset int, value string) (int, err
 	if err := tx.grow(e.Name(), max(offset-len(e.Bytes()), 0)+len(value)); err != nil {
 		return 0, err
 	}
+	if offset < len(e.Bytes()) {
+		tx.db.limits.grown += len(e.Bytes()) // a rollback needs a copy of the whole
+	}
 	tx.keys.WriteString(e, offset, value)
 	return len(e.Bytes()), nil
 }

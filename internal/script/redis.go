@@ -63,14 +63,15 @@ func (r *runner) command(c lua.Call) (reply lua.Value, failed bool) {
 		return failure(c, err.Error()), true
 	}
 	r.replies.Buf = r.replies.Buf[:0]
+	grown := r.call.Tx.Grown()
 	r.call.Run(cmd, r.words)
 	if cmd.Flags&command.Read == 0 {
 		// What it wrote or removed is held until the script ends.
-		size := writeSize + len(r.replies.Buf)
+		size := 0
 		for _, word := range r.words {
 			size += len(word)
 		}
-		c.Pin(size)
+		c.Pin(writeSize + len(r.replies.Buf) + max(size, r.call.Tx.Grown()-grown))
 	}
 	// The strings of a reply are cut from one copy of it.
 	data := view(r.replies.Buf)

@@ -24,6 +24,9 @@ func TestStoppedScriptIsUndone(t *testing.T) {
 		{50 * time.Millisecond, `while true do end`, "-ERR script stopped: it ran for more than 50ms, and its writes were undone."},
 		{time.Minute, `local s = 'x'; while true do s = s .. s end`, memory},
 		{time.Minute, `local s = ('x'):rep(1e6); while true do redis.pcall('lpush', 'new', s) end`, memory},
+		{time.Minute, `for i = 1, 40 do redis.call('setrange', i, 1e7, 'x') end`, memory},
+		{time.Minute, `redis.call('set', 's', ('x'):rep(1e7)); for i = 1, 40 do redis.call('setrange', 's', 0, i) end`, memory},
+		{time.Minute, `redis.call('zadd', 'new', 1, ('x'):rep(1e7)); for i = 1, 40 do redis.call('copy', 'new', i) end`, memory},
 		{time.Minute, `local t = ('x'):rep(1e6); for i = 1, 60 do t = {t, t} end; return t`, memory},
 	} {
 		send := ours(t, false, c.limit)
