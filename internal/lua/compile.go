@@ -21,6 +21,8 @@ const (
 	maxConstants  = 10000
 	maxFunctions  = 2000
 	maxUpvalues   = 60 // as in Lua
+	// gopher-lua does not notice when a jump back is too long for its instruction.
+	maxInstructions = 1<<17 - 1
 )
 
 // A Program is a compiled script. Only the VM that compiled it may run it.
@@ -75,6 +77,9 @@ func (p *Program) finish(f *glua.FunctionProto) error {
 	const functionSize, instructionSize = 2 << 10, 64
 	if len(f.DbgUpvalues) > maxUpvalues {
 		return &syntaxError{f.LineDefined, fmt.Sprintf("function at line %d has more than %d upvalues", f.LineDefined, maxUpvalues)}
+	}
+	if len(f.Code) > maxInstructions {
+		return &syntaxError{max(f.LineDefined, 1), fmt.Sprintf("function is too long: the limit is %d instructions", maxInstructions)}
 	}
 	f.IsVarArg &^= glua.VarArgNeedsArg // a function that uses arg makes it itself
 	bindGlobals(f, p.main.Env)

@@ -61,7 +61,7 @@ func tableInsert(c Call) int {
 		c.Errorf("wrong number of arguments to 'insert'")
 	}
 	if i >= 1 && i <= n {
-		c.Charge(slotSize)
+		c.extend(t, 1)
 		t.Insert(i, c.Arg(3))
 		absorb(t, n+1)
 		return 0

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -76,11 +77,15 @@ func TestTimeLimitIsPerRun(t *testing.T) {
 	wantStopped(t, vm, `while true do end`, "ran for")
 }
 
-func liveHeap() int {
-	runtime.GC()
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+func metric(name string) int {
+	sample := []metrics.Sample{{Name: name}}
 	metrics.Read(sample)
 	return int(sample[0].Value.Uint64())
+}
+
+func liveHeap() int {
+	runtime.GC()
+	return metric("/gc/heap/live:bytes")
 }
 
 func TestMemoryLimit(t *testing.T) {
@@ -140,6 +145,30 @@ func TestMemoryLimitIsAboutRight(t *testing.T) {
 	}
 }
 
+// What an array leaves behind as it grows is resident until Go frees it.
+func TestGrowingArrayLeavesLittleGarbage(t *testing.T) {
+	for _, step := range []string{`t[#t + 1] = true`, `t.x = true; table.insert(t, true)`} {
+		const limit = 4 * memoryLimit
+		vm, before := lua.New(time.Minute, limit), metric("/gc/heap/allocs:bytes")
+		wantStopped(t, vm, `local t = {}; while true do `+step+` end`, "MiB")
+		if n := metric("/gc/heap/allocs:bytes") - before; n > 2*limit {
+			t.Errorf("%s: allocated %d MiB", step, n>>20)
+		}
+	}
+}
+
+func TestLargeValuesDoNotOutliveTheirRun(t *testing.T) {
+	vm := lua.New(time.Minute, memoryLimit)
+	base := liveHeap()
+	if got, err := run(vm, `local s = ('x'):rep(6e6); local function f() return #s end; return f() + 1`); got != "6000001" {
+		t.Fatalf("got %q, %v", got, err)
+	}
+	if n := liveHeap() - base; n > memoryLimit/2 {
+		t.Errorf("%d MiB are still held", n>>20)
+	}
+	stillWorks(t, vm)
+}
+
 func TestGarbageIsFree(t *testing.T) {
 	for _, source := range []string{
 		`local s = ''; for i = 1, 5000 do s = s .. '0123456789' end; return #s == 50000`,
@@ -172,6 +201,35 @@ func TestDeepRecursionIsAnError(t *testing.T) {
 	}
 }
 
+// Callbacks recurse on Go's stack, and overflowing that ends the process.
+func TestProtectedCallsDoNotMultiplyTheStack(t *testing.T) {
+	got, err := run(lua.New(time.Minute, 256<<20), `local depth = 0
+		local function f()
+			depth = depth + 1
+			if depth % 2000 == 0 then pcall(f) else string.gsub('x', 'x', f) end
+		end
+		f(); return depth < 5000`)
+	if got != "true" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+// A panic can get past gopher-lua's protected call, which Goexit stands in for here.
+func TestAbandonedRunLeavesNoTrace(t *testing.T) {
+	vm := lua.New(time.Minute, memoryLimit)
+	vm.Register("test", map[string]lua.Function{"exit": func(lua.Call) int {
+		runtime.Goexit()
+		return 0
+	}}, nil)
+	var running sync.WaitGroup
+	running.Go(func() {
+		_, err := run(vm, `pcall(test.exit)`)
+		t.Errorf("the run returned %v", err)
+	})
+	running.Wait()
+	stillWorks(t, vm)
+}
+
 func numbered(format string, n int) string {
 	var b strings.Builder
 	for i := range n {
@@ -195,6 +253,7 @@ func TestCompileErrors(t *testing.T) {
 		numbered("local a%d;", 300):          "too many local variables",
 		numbered("function f%d()end ", 3000): "more than 2000 functions",
 		numbered("local a%d;", 61) + "return function() " + numbered("a%d();", 61) + " end": "more than 60 upvalues",
+		"local t; for i = 1, 2 do " + strings.Repeat("t.a = i;", 3e4) + " end":              "function is too long",
 		"return " + strings.Repeat("{", 1e5) + strings.Repeat("}", 1e5):                     "too many syntax levels",
 		"return " + strings.Repeat("not ", 1e5) + "1":                                       "too many syntax levels",
 		"return 1" + strings.Repeat("+1", 1e5):                                              "too many syntax levels",

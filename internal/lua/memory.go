@@ -28,6 +28,9 @@ type budget struct {
 	measured bool
 }
 
+// large reports whether the run has allocated a fair part of its limit.
+func (b *budget) large() bool { return b.measured || b.used > b.limit/16 }
+
 // Charge accounts for n bytes that are about to be allocated. It stops the run
 // if it is out of memory or time.
 func (c Call) Charge(n int) {
@@ -162,11 +165,25 @@ func (c Call) NewString(s string) Value {
 // whole alive, unseen by the budget. So once a run has allocated enough for
 // that to matter, parts are copied.
 func (c Call) Substring(s string) Value {
-	if c.vm.measured || c.vm.used > c.vm.limit/16 {
+	if c.vm.large() {
 		return c.NewString(s)
 	}
 	c.Charge(slotSize)
 	return String(s)
+}
+
+// extend charges for n more elements in t's array, and makes room for them. It
+// doubles the array, where append's smaller steps would leave four times its
+// size in garbage.
+func (c Call) extend(t *Table, n int) {
+	array, size := arrayField.of(t), n*slotSize
+	if len(*array)+n <= cap(*array) {
+		c.Charge(size)
+		return
+	}
+	room := max(2*len(*array), len(*array)+n, 4)
+	c.Charge(size + room*slotSize/2)
+	*array = append(make([]Value, 0, room), *array...)
 }
 
 // NewTable returns a table with room for that many elements and other entries.

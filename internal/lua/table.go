@@ -132,7 +132,7 @@ func (c Call) Set(t *Table, key, v Value) {
 // SetAt is Set for an integer key.
 func (c Call) SetAt(t *Table, i int, v Value) {
 	if array := arrayField.of(t); i == len(*array)+1 && v != Nil && !hasHash(t) {
-		c.Charge(slotSize)
+		c.extend(t, 1)
 		*array = append(*array, v)
 		return
 	}
@@ -147,7 +147,7 @@ func (c Call) SetAt(t *Table, i int, v Value) {
 			setHash(t, farIndex(i), erased)
 		}
 	case i <= max(n+1, nearIndexes):
-		c.Charge((i - n) * slotSize)
+		c.extend(t, i-n)
 		t.RawSetInt(i, v)
 		absorb(t, i)
 	default:

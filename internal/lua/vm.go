@@ -35,6 +35,7 @@ var Nil = glua.LNil
 
 const (
 	maxCalls          = 5000    // nested calls, within one protected call
+	maxInnerCalls     = 500     // the same in a pcall within a pcall, or together they could overflow Go's stack
 	maxProtectedCalls = 50      // nested protected calls
 	maxRegisters      = 1 << 17 // values on the stack, within one protected call
 	maxResults        = 8000    // of a library function, as in Lua
@@ -61,6 +62,7 @@ type VM struct {
 
 	env      *Table // what names resolve in: globals, their members such as "math.pi", and operators
 	globals  *Table // _G
+	strings  *Table // their metatable
 	readOnly map[*Table]bool
 	entry    *glua.LFunction
 
@@ -110,7 +112,7 @@ func New(timeLimit time.Duration, memoryLimit int) *VM {
 	vm.Register("math", mathFunctions, mathConstants)
 	vm.Register("bit", bitFunctions, nil)
 	vm.Register("cjson", jsonFunctions, map[string]Value{"null": jsonNull})
-	vm.thread(0).SetMetatable(String(""), vm.stringMetatable())
+	vm.strings = vm.stringMetatable()
 	return vm
 }
 
@@ -156,7 +158,7 @@ func (vm *VM) Run(p *Program, keys, argv []string, finish Function) error {
 	defer vm.reset()
 	vm.watchdog.start()
 
-	thread := vm.threads[0]
+	thread := vm.thread(0)
 	thread.Push(vm.entry)
 	thread.Push(&p.main)
 	if raised := vm.protect(thread); vm.stopped != nil {
@@ -178,9 +180,10 @@ func fill(t *Table, values []string) {
 // reset lets go of all that a run held.
 func (vm *VM) reset() {
 	vm.watchdog.finish()
-	if vm.stopped != nil {
-		// The threads were left halfway through an instruction.
-		vm.threads, vm.stopped = []*glua.LState{vm.newThread()}, nil
+	// A stop or a panic leaves the threads halfway through an instruction. And
+	// after any run their old frames refer to closures, which may hold much.
+	if vm.stopped != nil || vm.depth != 0 || vm.large() {
+		vm.threads, vm.stopped, vm.depth = nil, nil, 0
 	}
 	if len(vm.threads) > keptThreads {
 		vm.threads = append([]*glua.LState(nil), vm.threads[:keptThreads]...)
@@ -204,22 +207,24 @@ func (vm *VM) empty(t *Table) {
 // thread returns the thread for protected calls at a depth.
 func (vm *VM) thread(depth int) *glua.LState {
 	if depth == len(vm.threads) {
-		vm.threads = append(vm.threads, vm.newThread())
+		vm.threads = append(vm.threads, vm.newThread(depth))
 	}
 	return vm.threads[depth]
 }
 
-func (vm *VM) newThread() *glua.LState {
+func (vm *VM) newThread(depth int) *glua.LState {
+	calls := maxCalls
+	if depth > 1 {
+		calls = maxInnerCalls
+	}
 	thread := glua.NewState(glua.Options{
 		SkipOpenLibs:     true,
-		CallStackSize:    maxCalls,
+		CallStackSize:    calls,
 		RegistrySize:     256,
 		RegistryGrowStep: 4096,
 		RegistryMaxSize:  maxRegisters,
 	})
-	if len(vm.threads) > 0 {
-		thread.G = vm.threads[0].G
-	}
+	thread.SetMetatable(String(""), vm.strings)
 	thread.SetContext(pulse{vm: vm})
 	return thread
 }
