@@ -71,7 +71,8 @@ func newConn(server *Server, nc net.Conn) *conn {
 func (c *conn) serve(nc net.Conn) {
 	if c.open(nc) {
 		if c.joinPoller == nil {
-			for turn := c.turn; c.reply(c.server.db.Turn(turn)) && c.read(); {
+			for turn, open := c.turn, true; open; {
+				open = c.reply(c.server.db.Turn(turn)) && c.read()
 			}
 		} else if err := c.joinPoller(); err != nil {
 			c.refused = err
@@ -215,7 +216,8 @@ func earliest(a, b time.Time) time.Time {
 // finish ends the connection, once the client has had its last replies.
 func (c *conn) finish() {
 	db := c.server.db
-	for c.inputEnded && c.awaitOwed() && c.reply(db.Turn(c.turn)) {
+	for open := c.inputEnded; open && c.awaitOwed(); {
+		open = c.reply(db.Turn(c.turn))
 	}
 	if c.session != nil {
 		_ = db.Turn(c.session.Close) // an engine that has stopped holds nothing

@@ -49,8 +49,8 @@ func tokens(syntax string) []string {
 func (g *generator) expand(words, syntax []string) []string {
 	for len(syntax) > 0 {
 		n := 1
-		switch {
-		case syntax[0] == "[":
+		switch syntax[0] {
+		case "[":
 			n = closing(syntax) + 1
 			inside, times := syntax[1:n-1], g.IntN(2)
 			if last := len(inside) - 1; inside[last] == "..." {
@@ -60,7 +60,7 @@ func (g *generator) expand(words, syntax []string) []string {
 				choices := alternatives(inside)
 				words = g.expand(words, choices[g.IntN(len(choices))])
 			}
-		case syntax[0] == "numkeys" || syntax[0] == "numfields":
+		case "numkeys", "numfields":
 			count := 1 + g.IntN(3)
 			words = append(words, strconv.Itoa(count))
 			for range count {

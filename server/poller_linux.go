@@ -75,7 +75,8 @@ func poll(db *engine.DB, p *socket.Poller[*conn]) {
 		clear(ready[len(kept):])
 		ready = kept
 	}
-	for open := true; ; {
+	for {
+		var open bool
 		if ready, open = p.Wait(ready); !open {
 			return
 		}
