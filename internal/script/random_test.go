@@ -30,13 +30,13 @@ func ways(s string) []string { return strings.Split(s, " | ") }
 var grammars = map[string]grammar{
 	// Programs that mix locals, closures, jumps and errors, and note what they see.
 	"control": {
-		"start": {`local a, b, c, t, seen, fs = 1, false, 'c', {}, {}, {}
+		"start": {`local a, b, c, t, seen, fs, near, far = 1, false, 'c', {}, {}, {}, 'x', 40
 			local function note(...) seen[#seen + 1] = {n = select('#', ...), ...}; return ... end
 			local function run(a, ...) <block> <block> return <exp> end
 			note(run(<atom>, 4, nil, 6)); for _, f in ipairs(fs) do note(f()) end
 			return a, b, c, t, seen`},
 		"var":   ways(`a | b | c`),
-		"atom":  ways(`a | b | c | a | b | nil | true | false | 1 | 2 | 's' | t.x | t[40]`),
+		"atom":  ways(`a | b | c | a | b | nil | true | false | 1 | 2 | 's' | t.x | t[40] | t[near] | t[far]`),
 		"place": ways(`<var> | <var> | t.x | t[40] | t[tostring(not <exp>)]`),
 		"exp": ways(`<atom> | <atom> | <exp> and <exp> | <exp> or <exp> | (<exp> and <exp>) | (<exp> or <exp>) | not <exp> | ` +
 			`(<exp> == <exp>) | (<exp> ~= <exp>) | note(<list>) | (note(<list>)) | ... | (...) | type(<exp> or 0) .. #type((<exp>)) | ` +
