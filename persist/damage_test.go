@@ -93,6 +93,23 @@ func TestDamageIsNamedOrHarmless(t *testing.T) {
 	}
 }
 
+func TestManifestThatIsCutShortIsNamed(t *testing.T) {
+	fs := vfs.NewCrashableMem()
+	db := mustOpen(t, "db", on(fs))
+	fill(t, db, "q", 0, 40, 1000)
+	check(t, db.Close())
+	check(t, directory{fs, "db"}.sync()) // or else the old journal comes back, and nothing is lost
+	for name := range files(fs, "db") {
+		if strings.HasPrefix(fs.PathBase(name), "MANIFEST") {
+			fs = rewrite(t, fs, name, func(data []byte) []byte { return data[:len(data)/2] })
+		}
+	}
+	_, err := Open("db", on(fs))
+	if wantError(t, err, ErrDamaged); !strings.Contains(err.Error(), "MANIFEST") {
+		t.Errorf("the error does not name the manifest: %v", err)
+	}
+}
+
 func TestTornLastWrite(t *testing.T) {
 	t.Parallel()
 	fs := vfs.NewCrashableMem()

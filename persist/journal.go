@@ -53,7 +53,7 @@ func recoverJournal(dir directory, first uint64, visit func(record []byte) error
 		name := journalName(number)
 		data, err := dir.read(name)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%w: %s is missing", ErrDamaged, name)
+			return nil, missingJournal(dir, number, first)
 		}
 		if err != nil {
 			return nil, err
@@ -76,6 +76,19 @@ func recoverJournal(dir directory, first uint64, visit func(record []byte) error
 			return nil, err
 		}
 	}
+}
+
+// missingJournal names the damage. Pebble takes a flaw at the end of its manifest for
+// a torn write, and goes back to a checkpoint whose journal was rightly removed.
+func missingJournal(dir directory, number, first uint64) error {
+	err := fmt.Errorf("%w: %s is missing", ErrDamaged, journalName(number))
+	names, _ := dir.fs.List(dir.path) // only for a better message
+	for _, name := range names {
+		if later, ok := journalNumber(name); ok && number == first && later > first {
+			return fmt.Errorf("%w, or else %s/MANIFEST has lost the latest checkpoint", err, pebbleName)
+		}
+	}
+	return err
 }
 
 // checkLast makes sure that no records follow those of a file without a seal. A
