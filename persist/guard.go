@@ -96,7 +96,7 @@ func (g *guard) createTable(name string, category vfs.DiskWriteCategory) (vfs.Fi
 	if err != nil {
 		return nil, paused(err)
 	}
-	return tableFile{file}, nil
+	return &newTableFile{tableFile: tableFile{file}, space: g.space}, nil
 }
 
 func paused(err error) error {
@@ -179,17 +179,32 @@ func (f guardedFile) Close() error {
 
 type tableFile struct{ vfs.File }
 
-func (f tableFile) Write(p []byte) (int, error) {
-	n, err := f.File.Write(p)
-	return n, paused(err)
-}
-
 func (f tableFile) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := f.File.ReadAt(p, offset)
 	return n, paused(err)
 }
 
-func (f tableFile) SyncData() error { return paused(f.File.SyncData()) }
+// A newTableFile is a compaction's output. It can outgrow the room that there was when
+// it was created, so it looks at the disk again as it grows.
+type newTableFile struct {
+	tableFile
+	space     *space
+	allowance int // what may be written before the next look
+}
+
+func (f *newTableFile) Write(p []byte) (int, error) {
+	const betweenLooks = 64 << 10
+	if f.allowance -= len(p); f.allowance < 0 {
+		if f.space.free()-int64(len(p)) < f.space.checkpoint {
+			return 0, paused(syscall.ENOSPC)
+		}
+		f.allowance = betweenLooks
+	}
+	n, err := f.File.Write(p)
+	return n, paused(err)
+}
+
+func (f *newTableFile) SyncData() error { return paused(f.File.SyncData()) }
 
 // diagnose marks an error of Pebble's as damage, unless the system gave it. Pebble
 // itself marks only some kinds of damage.

@@ -67,13 +67,21 @@ func (s *space) fitBallast(stored int64) {
 	if want = min(2*want, ballastCheckpoints*s.checkpoint); s.room() < want-have && want > have {
 		return
 	}
-	s.ballast.Store(0)
-	if file, err := s.dir.create(ballastName); err == nil {
+	// It grows in place, as another program could take any room that it let go of.
+	if have == 0 || want < have {
+		s.removeBallast()
+	}
+	if file, err := s.FS.OpenReadWrite(s.dir.join(ballastName), vfs.WriteCategoryUnspecified); err == nil {
 		if file.Preallocate(0, want) == nil {
 			s.ballast.Store(want)
 		}
 		_ = file.Close()
 	}
+}
+
+func (s *space) removeBallast() {
+	_ = s.Remove(s.dir.join(ballastName)) // it may be gone already
+	s.ballast.Store(0)
 }
 
 // retry does a write that is safe to repeat, and repeats it without the ballast if
@@ -83,8 +91,7 @@ func (s *space) retry(write func() error) error {
 		return err
 	}
 	s.mu.Lock()
-	_ = s.Remove(s.dir.join(ballastName)) // another write may just have done so
-	s.ballast.Store(0)
+	s.removeBallast()
 	s.mu.Unlock()
 	return write()
 }

@@ -166,6 +166,50 @@ func TestDrainingADiskThatAnotherProgramFilled(t *testing.T) {
 	}
 }
 
+// A greedyDisk has another program take all that is free whenever a file is opened.
+type greedyDisk struct{ *smallDisk }
+
+func (d greedyDisk) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	defer func() { d.others.Add(d.free()) }()
+	return d.smallDisk.Create(name, category)
+}
+
+func (d greedyDisk) OpenReadWrite(name string, category vfs.DiskWriteCategory, opts ...vfs.OpenOption) (vfs.File, error) {
+	defer func() { d.others.Add(d.free()) }()
+	return d.smallDisk.OpenReadWrite(name, category, opts...)
+}
+
+func TestBallastThatCannotGrowKeepsItsRoom(t *testing.T) {
+	disk := newSmallDisk(128 << 20)
+	check(t, disk.MkdirAll("db", 0o700))
+	s := newSpace(directory{disk, "db"})
+	s.fitBallast(0)
+	had := totalSize(disk, "db")
+
+	s.FS, s.dir.fs = greedyDisk{disk}, greedyDisk{disk}
+	s.fitBallast(had)
+	if has := totalSize(disk, "db"); had == 0 || has != had || disk.free() != 0 {
+		t.Fatalf("the ballast went from %d bytes to %d, and %d are free", had, has, disk.free())
+	}
+}
+
+func TestCompactionLeavesRoomForTheJournal(t *testing.T) {
+	disk := newSmallDisk(32 << 20)
+	check(t, disk.MkdirAll("db", 0o700))
+	s := newStore(directory{disk, "db"}, nil)
+	s.space.fitBallast(0)
+	disk.others.Store(disk.free() - 2*s.space.checkpoint)
+
+	table, err := s.guard.Create("db/000001.sst", vfs.WriteCategoryUnspecified)
+	for check(t, err); err == nil; {
+		_, err = table.Write(make([]byte, 16<<10))
+	}
+	wantError(t, err, syscall.ENOSPC)
+	if disk.free() < s.space.checkpoint/2 || s.space.ballast.Load() == 0 {
+		t.Fatalf("%d bytes are free, and the ballast has %d", disk.free(), s.space.ballast.Load())
+	}
+}
+
 func TestDiskThatStaysFullLosesNothing(t *testing.T) {
 	t.Parallel()
 	disk := newSmallDisk(32 << 20)
