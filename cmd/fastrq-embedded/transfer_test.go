@@ -116,6 +116,15 @@ func TestImportIntoAFullServer(t *testing.T) {
 	)
 }
 
+func TestImportWithoutDELMixesNoKeys(t *testing.T) {
+	t.Setenv("FASTRQ_URL", "redis://"+redistest.Start(t, "redis-server", "--rename-command", "DEL", "").Addr)
+	verifyAll(t,
+		step{line: "push old a"},
+		step{line: "import", in: list("old", `["b"]`) + list("new", `["c"]`), status: exitFailure, err: "line 1: cannot use the temporary key"},
+		step{line: "export", out: list("old", `["a"]`)},
+	)
+}
+
 // fillRedis makes keys of every type, from tiny to several pages, of any bytes.
 func fillRedis(c *redistest.Client) {
 	source := rand.NewChaCha8([32]byte{})

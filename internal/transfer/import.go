@@ -146,8 +146,22 @@ func (im *Import) begin(ctx context.Context, number int, l line) error {
 	case im.Existing == Append:
 		return im.beginAppend(ctx)
 	default:
-		im.current.target = im.stages.nameFor(db.Client(), l.key)
+		return im.beginStaged(ctx)
 	}
+	return nil
+}
+
+// beginStaged makes sure at the first key that a stage can be cleared. Keys share one, so
+// what a refused DEL left there would end up in the next.
+func (im *Import) beginStaged(ctx context.Context) error {
+	e, first := &im.current, im.stages.name == ""
+	stage := im.stages.nameFor(im.sender.client, e.key)
+	if first {
+		if err := im.sender.client.Del(ctx, stage).Err(); err != nil {
+			return atLine(e.number, fmt.Errorf("cannot use the temporary key %q: %w", stage, err))
+		}
+	}
+	e.target = stage
 	return nil
 }
 
