@@ -41,9 +41,7 @@ func (d *databases) named() int {
 func (d *databases) useClients(work func(transfer.Databases) error, options ...persist.Option) error {
 	defer collectRarely()()
 	if d.URL != "" {
-		return withClients(work, func(ctx context.Context, number int) (*remote.DB, error) {
-			return remote.Open(ctx, clientURL(d.URL, number))
-		})
+		return withClients(work, d.dial)
 	}
 	return d.open(func(db *engine.DB) error {
 		srv := server.New(db, server.Config{})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+	"github.com/redis/go-redis/v9"
 
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/persist"
@@ -89,10 +90,19 @@ func (l *location) use(ctx context.Context, work func(queue.Backend) error, opti
 }
 
 func (l *location) connect(ctx context.Context, work func(*remote.DB) error) error {
-	db, err := remote.Open(ctx, clientURL(l.URL, urlDatabase(l.URL)))
+	db, err := l.dial(ctx, urlDatabase(l.URL))
 	if err != nil {
 		return err
 	}
 	defer db.Close()
 	return work(db)
+}
+
+// dial opens one of the server's databases.
+func (l *location) dial(ctx context.Context, number int) (*remote.DB, error) {
+	db, err := remote.Open(ctx, clientURL(l.URL, number))
+	if redis.HasErrorPrefix(err, "NOAUTH") { // its own words are about HELLO
+		return nil, errors.New("the server needs a password: put it in the URL, as in FASTRQ_URL=redis://:PASSWORD@HOST:PORT")
+	}
+	return db, err
 }

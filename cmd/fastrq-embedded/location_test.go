@@ -63,6 +63,8 @@ func TestFlagsOverrideTheEnvironment(t *testing.T) {
 		step{line: "push q server --url " + url},
 		step{line: "push q other --url " + url + "/2"},
 		step{line: "ls --url redis://:guess@" + addr, status: exitFailure, err: "WRONGPASS"},
+		step{line: "ls --url redis://" + addr, status: exitFailure, err: "needs a password"},
+		step{line: "pop q --url redis://" + addr, status: exitFailure, err: "needs a password"},
 	)
 	t.Setenv("FASTRQ_URL", url)
 	verifyAll(t,
