@@ -59,7 +59,8 @@ func fromAnotherSite(r *http.Request) bool {
 func hasPassword(r *http.Request, password string) bool {
 	_, given, ok := r.BasicAuth()
 	if !ok {
-		given, ok = strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		given, ok = token, strings.EqualFold(scheme, "Bearer")
 	}
 	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(password))
 	return ok && subtle.ConstantTimeCompare(got[:], want[:]) == 1

@@ -129,6 +129,7 @@ func TestWhoIsAdmitted(t *testing.T) {
 		"wrong password":     {locked, changes{basic("secre")}, 401},
 		"password":           {locked, changes{afar, host("example.test"), basic("secret")}, 200},
 		"token":              {locked, changes{afar, header("Authorization", "Bearer secret")}, 200},
+		"lower-case token":   {locked, changes{afar, header("Authorization", "bearer secret")}, 200},
 		"allowed by its own": {own, changes{afar, header("Cookie", "me")}, 200},
 		"refused by its own": {own, nil, 403},
 	} {
