@@ -133,7 +133,8 @@ func (tx *Tx) IncrBy(key string, by int64) (int64, error) {
 	}
 	sum, err := addInt(string(e.Bytes()), e.Exists(), by)
 	if err == nil {
-		err = tx.setCounter(e, strconv.FormatInt(sum, 10))
+		var digits [20]byte // spares an allocation
+		err = tx.setCounter(e, string(strconv.AppendInt(digits[:0], sum, 10)))
 	}
 	return sum, err
 }

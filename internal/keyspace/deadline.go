@@ -42,45 +42,62 @@ func (ks *Keyspace) schedule(e *Entry, deadline int64) {
 	case deadline == 0:
 		heap.Remove(&ks.deadlines, int(e.heapAt))
 		ks.databases[e.db].expiring--
-	default:
-		heap.Fix(&ks.deadlines, int(e.heapAt))
+	case deadline < old:
+		ks.deadlines.review(e)
 	}
 	if ks.undoing() {
 		ks.onUndo(func() { ks.schedule(e, old) })
 	}
 }
 
-// NextDeadline returns the earliest deadline, or zero if no key has one.
+// NextDeadline returns when Expire next has work, or zero if no key has a deadline.
 func (ks *Keyspace) NextDeadline() int64 {
 	if len(ks.deadlines) == 0 {
 		return 0
 	}
-	return ks.deadlines[0].deadline
+	return ks.deadlines[0].at
 }
 
-// Expire deletes up to limit keys whose deadlines have passed.
+// Expire deletes keys whose deadlines have passed, and looks at no more than limit.
 func (ks *Keyspace) Expire(limit int) {
-	for ; limit > 0 && len(ks.deadlines) > 0 && ks.deadlines[0].deadline <= ks.Now(); limit-- {
-		ks.Delete(ks.deadlines[0])
+	for ; limit > 0 && len(ks.deadlines) > 0 && ks.deadlines[0].at <= ks.Now(); limit-- {
+		if e := ks.deadlines[0].entry; ks.Expired(e) {
+			ks.Delete(e)
+		} else {
+			ks.deadlines.review(e)
+		}
 	}
 }
 
-// A deadlineHeap holds the entries that have deadlines, the earliest first.
-type deadlineHeap []*Entry
+// A reminder is when to look at an entry: at its deadline, or before. So renewing a
+// key, which locks and heartbeats do all the time, leaves the heap alone.
+type reminder struct {
+	at    int64
+	entry *Entry
+}
+
+// A deadlineHeap has a reminder for each entry with a deadline, the earliest first.
+type deadlineHeap []reminder
+
+// review sets the reminder of e to its deadline.
+func (h *deadlineHeap) review(e *Entry) {
+	(*h)[e.heapAt].at = e.deadline
+	heap.Fix(h, int(e.heapAt))
+}
 
 func (h *deadlineHeap) Len() int           { return len(*h) }
-func (h *deadlineHeap) Less(i, j int) bool { return (*h)[i].deadline < (*h)[j].deadline }
+func (h *deadlineHeap) Less(i, j int) bool { return (*h)[i].at < (*h)[j].at }
 
 func (h *deadlineHeap) Swap(i, j int) {
 	s := *h
 	s[i], s[j] = s[j], s[i]
-	s[i].heapAt, s[j].heapAt = int32(i), int32(j)
+	s[i].entry.heapAt, s[j].entry.heapAt = int32(i), int32(j)
 }
 
 func (h *deadlineHeap) Push(x any) {
 	e := x.(*Entry)
 	e.heapAt = int32(len(*h))
-	*h = append(*h, e)
+	*h = append(*h, reminder{e.deadline, e})
 }
 
 func (h *deadlineHeap) Pop() any {

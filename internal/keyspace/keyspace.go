@@ -56,21 +56,23 @@ type database struct {
 // An Entry is the state of one key. It is vacant when the key does not exist.
 // A nil *Entry reads as a vacant one.
 type Entry struct {
+	// What every lookup reads comes first, to share a cache line.
 	name     string
 	value    value
 	deadline int64 // Unix milliseconds, or zero
-	version  uint64
-	usage    Usage // as the ledger has it
-	meter    *Meter
-
-	liveAt, heapAt, dirtyAt int32 // positions in those slices
-	pins                    int32
 
 	db                            uint8
 	kind                          Kind
 	dirtyIn                       uint8 // the round in which it changed, or zero if storage is up to date
 	inChanged, inVacated, inStale bool
 	inStorage                     bool // the latest checkpoint has a header for it
+
+	pins                    int32
+	liveAt, heapAt, dirtyAt int32 // positions in those slices
+
+	version uint64
+	meter   *Meter
+	usage   Usage // as the ledger has it
 }
 
 // Name returns the key.
@@ -263,13 +265,12 @@ func emptied[T any](s []T) []T {
 	return s[:0]
 }
 
-// withoutLast returns entries less its last element, in a smaller array once
-// most of the array is unused.
-func withoutLast(entries []*Entry) []*Entry {
-	n := len(entries) - 1
-	entries[n] = nil
-	if cap(entries) > 1024 && n < cap(entries)/4 {
-		return slices.Clone(entries[:n])
+// withoutLast returns s less its last element, in a smaller array once most of the
+// array is unused.
+func withoutLast[T any](s []T) []T {
+	n := len(s) - 1
+	if clear(s[n:]); cap(s) > 1024 && n < cap(s)/4 {
+		return slices.Clone(s[:n])
 	}
-	return entries[:n]
+	return s[:n]
 }

@@ -50,12 +50,12 @@ func (p *Poller[T]) Adopt(nc net.Conn) *Polled[T] {
 	return &Polled[T]{poller: p, fd: fd}
 }
 
-// transfer is a read or a write that never waits, so the scheduler need not know of it.
+// transfer is a receive or a send. It never waits, so the scheduler need not know of it.
 func (s *Polled[T]) transfer(call uintptr, b []byte) (int, error) {
 	if s.aborted.Load() {
 		return 0, net.ErrClosed
 	}
-	n, _, errno := unix.RawSyscall(call, uintptr(s.fd), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)))
+	n, _, errno := unix.RawSyscall6(call, uintptr(s.fd), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)), unix.MSG_NOSIGNAL, 0, 0)
 	if errno != 0 {
 		return 0, errno
 	}
@@ -66,7 +66,7 @@ func (s *Polled[T]) Read(b []byte) (int, error) {
 	if s.polled && s.readableIn != s.poller.round {
 		return 0, os.ErrDeadlineExceeded
 	}
-	switch n, err := s.transfer(unix.SYS_READ, b); {
+	switch n, err := s.transfer(unix.SYS_RECVFROM, b); {
 	case n == 0 && err == nil:
 		return 0, io.EOF
 	case !errors.Is(err, unix.EAGAIN):
@@ -80,7 +80,7 @@ func (s *Polled[T]) Read(b []byte) (int, error) {
 func (s *Polled[T]) Write(b []byte) (done int, err error) {
 	for done < len(b) && err == nil {
 		var n int
-		if n, err = s.transfer(unix.SYS_WRITE, b[done:]); errors.Is(err, unix.EAGAIN) {
+		if n, err = s.transfer(unix.SYS_SENDTO, b[done:]); errors.Is(err, unix.EAGAIN) {
 			err = s.poller.awaitRoom(s)
 		}
 		done += n
@@ -90,7 +90,7 @@ func (s *Polled[T]) Write(b []byte) (done int, err error) {
 
 // TryWrite is part of Socket.
 func (s *Polled[T]) TryWrite(b []byte) int {
-	n, _ := s.transfer(unix.SYS_WRITE, b) // Write will meet the same error
+	n, _ := s.transfer(unix.SYS_SENDTO, b) // Write will meet the same error
 	return n
 }
 
