@@ -150,7 +150,9 @@ func (p *Poller[T]) Wait(ready []T) (_ []T, open bool) {
 			if began.IsZero() {
 				began = time.Now()
 			}
-			sleep = !p.brisk || time.Since(began) > spinFor
+			if sleep = !p.brisk || time.Since(began) > spinFor; !sleep {
+				_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // a local client may be waiting for this core
+			}
 		}
 		p.mu.Lock()
 		ready = p.collect(ready, p.events[:max(n, 0)])
