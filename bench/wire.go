@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -163,7 +162,6 @@ func pipelined(w *wire, c *cursor, steps []step, depth int) batch {
 		if err := w.send(out); err != nil {
 			return 0, err
 		}
-		runtime.Gosched() // a read now would be a system call that finds nothing
 		for _, i := range sent {
 			if err := w.expect(steps[i].want); err != nil {
 				return 0, fmt.Errorf("%s: %w", steps[i].command, err)
