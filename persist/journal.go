@@ -18,7 +18,7 @@ const (
 	// A sync is quicker if the file's size has not changed, so small records are
 	// written over zeros that are laid down padding bytes at a time.
 	padding     = 256 << 10
-	smallRecord = 16 << 10
+	smallRecord = 64 << 10
 	// That is wasted where a large record follows, so it waits for a run of small ones.
 	smallRun = 8
 )
