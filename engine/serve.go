@@ -1,6 +1,10 @@
 package engine
 
-import "context"
+import (
+	"context"
+
+	"github.com/fastrq/fastrq-embedded/internal/keyspace"
+)
 
 // This file has what package server needs beyond Tx.
 
@@ -9,7 +13,10 @@ import "context"
 // use the handles and Update.
 //
 // Unlike Update, a turn does not roll back, and does not wait for the disk.
-type Turn struct{ Tx }
+type Turn struct {
+	Tx
+	upcoming []string
+}
 
 // Turn runs fn as the writer, unless the engine has stopped. fn may run on
 // another goroutine, and must not panic.
@@ -38,6 +45,17 @@ func (db *DB) takeTurn(fn func(*Turn)) {
 // Step ends an atomic step: waiters are served and time moves on. Nothing that
 // the turn has done or seen so far may be told until the ticket's Wait returns.
 func (t *Turn) Step() Ticket { return t.db.settle() }
+
+// Warm makes the next commands quicker where there are many keys. upcoming should
+// append the keys of the next n commands to its slice, and may not be called. Warm returns n.
+func (t *Turn) Warm(upcoming func(keys []string, n int) []string) (n int) {
+	if t.keys.Cold(t.index) {
+		t.upcoming = upcoming(t.upcoming[:0], keyspace.WarmBatch)
+		t.keys.Warm(t.index, t.upcoming)
+		clear(t.upcoming)
+	}
+	return keyspace.WarmBatch
+}
 
 // Block has retry called after each step that meets one of needs, oldest waiter
 // first, until it returns no further needs. Then the writer calls wake, as it

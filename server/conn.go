@@ -128,7 +128,7 @@ func (c *conn) turn(t *engine.Turn) {
 	s, stopping := c.session, c.server.stopping.Load()
 	s.Begin(t)
 	c.more = false
-	for n := 0; ; n++ {
+	for n, warmed := 0, 0; ; n++ {
 		if stopping {
 			s.TimeOut()
 		}
@@ -138,6 +138,9 @@ func (c *conn) turn(t *engine.Turn) {
 		}
 		if c.more = n == commandsPerTurn || s.Replied() >= repliesPerTurn; c.more {
 			break
+		}
+		if n == warmed {
+			warmed += t.Warm(c.in.Upcoming)
 		}
 		words, err := c.in.Next()
 		if words == nil {

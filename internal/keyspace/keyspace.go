@@ -32,6 +32,8 @@ type Keyspace struct {
 	clock  func() int64
 	now    int64 // frozen until Settle; zero if the clock has not been read
 
+	warmth int // keeps the compiler from dropping the reads of Warm
+
 	journal
 	undoLog
 	ledger

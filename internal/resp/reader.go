@@ -106,6 +106,24 @@ func (r *Reader) Next() ([]string, error) {
 	return nil, nil
 }
 
+// Upcoming appends the first arguments, which are keys as a rule, of up to n commands
+// that Next has yet to return. Like Next, it overwrites the slice that Next returned.
+func (r *Reader) Upcoming(keys []string, n int) []string {
+	ahead := *r
+	for ; n > 0 && ahead.lacking == 0 && ahead.Buffered() > 0 && ahead.buf[ahead.start] == '*'; n-- {
+		ahead.args = ahead.args[:0]
+		size, _ := ahead.array(ahead.buf[ahead.start:]) // Next will meet the same error
+		if size == 0 {
+			break
+		}
+		if ahead.start += size; len(ahead.args) > 1 {
+			keys = append(keys, ahead.args[1])
+		}
+	}
+	r.args = ahead.args
+	return keys
+}
+
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // array parses a command and returns its size, or zero if it is unfinished.
