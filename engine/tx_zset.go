@@ -62,13 +62,14 @@ func (tx *Tx) ZAddIf(key string, when When, items ...queue.Item) (added, updated
 		return 0, 0, err
 	}
 	for _, item := range items {
-		old, present := e.SortedSet().Score(item.Value)
-		if !allows(when, old, item.Score, present) || present && old == item.Score {
-			continue
+		if when != 0 {
+			if old, present := e.SortedSet().Score(item.Value); !allows(when, old, item.Score, present) {
+				continue
+			}
 		}
-		if tx.put(e, item) {
+		if before := e.Version(); tx.put(e, item) {
 			added++
-		} else {
+		} else if e.Version() != before {
 			updated++
 		}
 	}

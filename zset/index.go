@@ -51,18 +51,18 @@ func (x *index) find(hash uint32, value string) *member {
 	return nil
 }
 
-func (x *index) add(hash uint32, m *member) {
+func (x *index) add(m *member) {
 	if x.tables == nil {
 		x.reshard(0)
 	} else if x.len == shardAt && len(x.tables) == 1 {
 		x.reshard(shardBits)
 	}
-	x.tableOf(hash).add(hash, m)
+	x.tableOf(m.hash).add(m.hash, m)
 	x.len++
 }
 
-func (x *index) remove(hash uint32, m *member) {
-	x.tableOf(hash).remove(hash, m)
+func (x *index) remove(m *member) {
+	x.tableOf(m.hash).remove(m)
 	if x.len--; x.len == unshardAt && len(x.tables) > 1 {
 		x.reshard(0)
 	}
@@ -121,9 +121,9 @@ func (t *table) add(hash uint32, m *member) {
 	t.len++
 }
 
-func (t *table) remove(hash uint32, m *member) {
-	gap := t.home(hash)
-	for t.hashes[gap] != hash || t.members[gap] != m {
+func (t *table) remove(m *member) {
+	gap := t.home(m.hash)
+	for t.members[gap] != m {
 		gap = t.wrap(gap + 1)
 	}
 	// A probe stops at a free slot, so those that passed over this one move back.

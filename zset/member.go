@@ -7,16 +7,17 @@ import "unsafe"
 // two, and the garbage collector has nothing in it to scan.
 type member struct {
 	score float64 // may change, so a snapshot must not read it
-	size  int
+	size  uint32
+	hash  uint32
 }
 
 const memberSize = int(unsafe.Sizeof(member{}))
 
-func newMember(item Item) *member {
+func newMember(item Item, hash uint32) *member {
 	// Words keep the head aligned, and an empty value still needs an address within.
 	words := make([]uint64, (memberSize+max(len(item.Value), 1)+7)/8)
 	m := (*member)(unsafe.Pointer(unsafe.SliceData(words)))
-	m.score, m.size = item.Score, len(item.Value)
+	m.score, m.size, m.hash = item.Score, uint32(len(item.Value)), hash
 	copy(unsafe.Slice(m.bytes(), m.size), item.Value)
 	return m
 }

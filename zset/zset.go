@@ -3,12 +3,13 @@
 // Finding a score takes constant time, and a change or a rank logarithmic time.
 //
 // A Set is not safe for concurrent use. Scores must not be NaN, which has no
-// place in the order.
+// place in the order, and a value must be shorter than 4 GiB.
 package zset
 
 import (
 	"iter"
 	"math"
+	"unsafe"
 )
 
 // An Item is a value with its score.
@@ -22,6 +23,8 @@ type Set struct {
 	order tree
 	index index
 	size  int // bytes of values
+
+	warmth uintptr // keeps the compiler from dropping the reads of warmLowest
 }
 
 // Len returns the number of items.
@@ -44,10 +47,10 @@ func (s *Set) Put(item Item) (old float64, existed bool) {
 	hash := hashOf(item.Value)
 	m := s.index.find(hash, item.Value)
 	if m == nil {
-		m = newMember(item)
-		s.index.add(hash, m)
+		m = newMember(item, hash)
+		s.index.add(m)
 		s.order.insert(m)
-		s.size += m.size
+		s.size += len(item.Value)
 		return 0, false
 	}
 	if old = m.score; old != item.Score {
@@ -65,27 +68,47 @@ func (s *Set) unorder(m *member) {
 
 // Remove takes value out of the set and returns its item.
 func (s *Set) Remove(value string) (item Item, ok bool) {
-	hash := hashOf(value)
-	m := s.index.find(hash, value)
+	m := s.index.find(hashOf(value), value)
 	if m == nil {
 		return Item{}, false
 	}
 	s.unorder(m)
-	return s.forget(hash, m), true
+	return s.forget(m), true
 }
 
 // RemoveAt takes out the item at rank, which must exist, and returns it.
 func (s *Set) RemoveAt(rank int) Item {
+	within := rank
 	m := s.order.remove(func(n *node) (i int) {
-		i, rank = n.seekRank(rank)
+		i, within = n.seekRank(within)
 		return i
 	})
-	return s.forget(hashOf(m.value()), m)
+	if rank == 0 && s.Len()%warmBatch == 0 {
+		s.warmLowest()
+	}
+	return s.forget(m)
 }
 
-func (s *Set) forget(hash uint32, m *member) Item {
-	s.index.remove(hash, m)
-	s.size -= m.size
+// warmBatch is how many members warmLowest fetches.
+const warmBatch = 8
+
+// warmLowest brings what the next pops will touch into the processor's cache. Fetched
+// together, the members cost about as much as one would.
+func (s *Set) warmLowest() {
+	n := &s.order.root
+	for !n.isLeaf() {
+		n = &n.children[0]
+	}
+	for _, e := range n.entries[:min(len(n.entries), warmBatch)] {
+		t := s.index.tableOf(e.member.hash)
+		i := t.home(e.member.hash)
+		s.warmth += uintptr(t.hashes[i]) + uintptr(unsafe.Pointer(t.members[i]))
+	}
+}
+
+func (s *Set) forget(m *member) Item {
+	s.index.remove(m)
+	s.size -= int(m.size)
 	return m.item()
 }
 

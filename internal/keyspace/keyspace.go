@@ -111,7 +111,7 @@ func (e *Entry) Footprint() int {
 	return perKey + len(e.name) + e.value.footprint()
 }
 
-// Version returns a number that each change to a pinned entry raises.
+// Version returns a number that each change raises.
 func (e *Entry) Version() uint64 { return e.version }
 
 // New returns an empty keyspace. clock gives the time in Unix milliseconds.
