@@ -19,29 +19,54 @@ const (
 // from the value itself once most of them are obsolete. So a large value with
 // few changes is cheap to save, and one that churns leaves nothing to pile up.
 type history struct {
-	parts []span // hold the older effects
-	size  int    // bytes in parts
-	tail  []byte // the newer effects
+	parts []span    // hold the older effects
+	size  int       // bytes in parts
+	full  *fullTail // the latest of those between, or nil
+	tail  []byte    // the newest effects
 }
 
-func (h *history) fork() history { return history{h.parts, h.size, slices.Clone(h.tail)} }
+// A fullTail is a tail that was put aside. Growing a long one would hold up the writer.
+type fullTail struct {
+	effects []byte
+	earlier *fullTail
+}
+
+func (h *history) fork() history { return history{h.parts, h.size, h.full, slices.Clone(h.tail)} }
 func (h *history) forget()       { *h = history{tail: emptied(h.tail)} }
 
 // recordOperands finishes the effect that record began, and copies it to h.
 // effects is ks.effects with the operands appended.
 func (ks *Keyspace) recordOperands(h *history, effects []byte) {
+	effect := effects[len(ks.effects)-1:]
+	if len(h.tail) >= chunkSize && len(effect) > cap(h.tail)-len(h.tail) {
+		full := &fullTail{h.tail, h.full}
+		if ks.undoing() {
+			ks.onUndo(func() { h.full, h.tail = full.earlier, full.effects })
+		}
+		h.full, h.tail = full, make([]byte, 0, 2*chunkSize)
+	}
 	if ks.undoing() {
 		before := len(h.tail)
 		ks.onUndo(func() { h.tail = h.tail[:before] })
 	}
-	h.tail = append(h.tail, effects[len(ks.effects)-1:]...)
-	ks.effects = effects
+	h.tail, ks.effects = append(h.tail, effect...), effects
+}
+
+// unsaved returns the effects that are in no part, in order, and their size.
+func (h *history) unsaved() (pieces [][]byte, size int) {
+	pieces, size = [][]byte{h.tail}, len(h.tail)
+	for f := h.full; f != nil; f = f.earlier {
+		pieces, size = append(pieces, f.effects), size+len(f.effects)
+	}
+	slices.Reverse(pieces)
+	return pieces, size
 }
 
 // saveHistory implements save. rebuild returns effects that build the value as
 // it is now, about size bytes of them, for another goroutine to read later.
 func (h *history) saveHistory(c *Checkpoint, size int, rebuild func() iter.Seq[[]byte]) saved {
-	switch obsolete := h.size+len(h.tail) > 2*size; {
+	pieces, unsaved := h.unsaved()
+	switch obsolete := h.size+unsaved > 2*size; {
 	case obsolete && size <= maxInline:
 		*h = history{}
 		for chunk := range rebuild() {
@@ -50,9 +75,9 @@ func (h *history) saveHistory(c *Checkpoint, size int, rebuild func() iter.Seq[[
 	case obsolete:
 		*h = history{}
 		h.addPart(c, size, rebuild())
-	case len(h.tail) > maxInline:
-		h.addPart(c, len(h.tail), splitChunks(h.tail))
-		h.tail = nil
+	case unsaved > maxInline:
+		h.addPart(c, unsaved, splitChunks(pieces...))
+		h.full, h.tail = nil, nil
 	}
 	parts, stored, tail := h.parts, h.size, slices.Clone(h.tail)
 	return saved{parts, func(buf []byte) []byte {
@@ -98,7 +123,7 @@ func (h *history) load(ks *Keyspace, e *Entry, header *decoder, from Source) ([]
 	}
 	tail := slices.Clone(header.take(len(header.data)))
 	replay(tail)
-	*h = history{parts, size, tail}
+	*h = history{parts: parts, size: size, tail: tail}
 	return parts, nil
 }
 
@@ -119,4 +144,15 @@ func inChunks[T any](elements iter.Seq[T], op opcode, appendOperands func([]byte
 	}
 }
 
-func splitChunks(data []byte) iter.Seq[[]byte] { return slices.Chunk(data, chunkSize) }
+// splitChunks returns the bytes of pieces, in chunks of no more than chunkSize.
+func splitChunks(pieces ...[]byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, piece := range pieces {
+			for chunk := range slices.Chunk(piece, chunkSize) {
+				if !yield(chunk) {
+					return
+				}
+			}
+		}
+	}
+}
