@@ -14,6 +14,7 @@ import (
 
 func readAll(r *Reader, src io.Reader) (commands [][]string, err error) {
 	for {
+		r.Upcoming(nil, 2) // must make no difference
 		words, err := r.Next()
 		if words == nil && err == nil {
 			err = r.Fill(src)
@@ -104,4 +105,16 @@ func TestPipelineAllocatesNothing(t *testing.T) {
 		}
 	}), 0)
 	expect.Equal(t, r.Buffered(), 0)
+}
+
+func TestUpcoming(t *testing.T) {
+	var w Writer
+	w.Bulks("GET", "a")
+	w.Bulks("PING")
+	w.Bulks("SET", "b", "c")
+	var r Reader
+	expect.Is(t, r.Fill(strings.NewReader(string(w.Buf)+"*3\r\n$3\r\nSET\r\n$1\r\nd\r\n")), nil)
+	expect.Equal(t, r.Upcoming(nil, 2), []string{"a"})
+	expect.Equal(t, r.Upcoming(nil, 9), []string{"a", "b"})
+	expect.Slice(t, "GET", "a")(r.Next())
 }
