@@ -11,6 +11,9 @@ import (
 // size, so that steady traffic makes no garbage. The collector empties it.
 var drained [4]sync.Pool // of *byte; baseSegment << index bytes each
 
+// outsized is the same for the buffers of elements that are larger than a segment.
+var outsized sync.Pool // of *[]byte
+
 func pooled(n int) bool   { return n >= baseSegment && n <= maxSegment && n&(n-1) == 0 }
 func sizeClass(n int) int { return bits.Len(uint(n-1) / baseSegment) }
 
@@ -19,6 +22,10 @@ func allocate(n int) []byte {
 	if pooled(n) {
 		if p, ok := drained[sizeClass(n)].Get().(*byte); ok {
 			return unsafe.Slice(p, n)
+		}
+	} else if n > maxSegment {
+		if p, ok := outsized.Get().(*[]byte); ok && n <= cap(*p) && cap(*p) <= n+n/8 {
+			return (*p)[:n]
 		}
 	}
 	return withSlack(slices.Grow([]byte(nil), n)[:n])
@@ -38,5 +45,8 @@ func withSlack(buf []byte) []byte {
 func release(buf []byte) {
 	if n := len(buf); pooled(n) {
 		drained[sizeClass(n)].Put(unsafe.SliceData(buf))
+	} else if n > maxSegment {
+		large := buf // so that only this case allocates
+		outsized.Put(&large)
 	}
 }
