@@ -328,3 +328,26 @@ func TestOutOfMemoryAbortsTransaction(t *testing.T) {
 	}
 	replies(t, c.Do("EXEC"), "*[:1 :1]")
 }
+
+// Among many keys, those of a pipeline are looked at ahead of their commands.
+func TestPipelineOverManyKeys(t *testing.T) {
+	const keys = 3000
+	c := serve(t).dial()
+	kinds := []struct{ write, kind string }{
+		{"RPUSH $ a", "list"}, {"ZADD $ 1 a", "zset"}, {"HSET $ a b", "hash"}, {"SADD $ a", "set"},
+		{"APPEND $ ", "string"}, {"DEL $", "none"},
+	}
+	for range 2 {
+		var pipeline strings.Builder
+		for i := range keys {
+			key := strconv.Itoa(i)
+			pipeline.WriteString(redistest.Encode(strings.Split(strings.Replace(kinds[i%len(kinds)].write, "$", key, 1), " ")...))
+			pipeline.WriteString(redistest.Encode("TYPE", key))
+		}
+		c.Send(pipeline.String())
+		for i := range keys {
+			expect.Equal(t, c.Receive().Kind, ':')
+			replies(t, c.Receive(), "+"+kinds[i%len(kinds)].kind)
+		}
+	}
+}
