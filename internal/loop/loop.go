@@ -19,9 +19,9 @@ const (
 	// yields is how often TryEnter lets other goroutines run before it gives up.
 	// Most turns are far shorter than parking and waking a goroutine.
 	yields = 4
-	// pause is how many empty iterations, about a microsecond, precede each yield.
-	// Looking again sooner takes the writer's cache line away on every call.
-	pause = 4000
+	// pause is how many empty iterations, a few microseconds, precede each yield.
+	// Looking again sooner moves the loop, and its data, from core to core too often.
+	pause = 20_000
 	// maxServed bounds the requests that one writer runs for others.
 	maxServed = 128
 )
