@@ -33,13 +33,16 @@ func (e *Env) DeferAnyway(fn func(engine.Ticket)) { e.deferredAnyway = append(e.
 
 // EndStep calls what was deferred in the step that has the ticket t.
 func (e *Env) EndStep(t engine.Ticket) {
-	if e.deferred == nil && e.deferredAnyway == nil {
+	if len(e.deferred)+len(e.deferredAnyway) == 0 {
 		return
 	}
 	for _, fn := range append(e.deferred, e.deferredAnyway...) {
 		fn(t)
 	}
-	e.deferred, e.deferredAnyway = nil, nil
+	if clear(e.deferred[:cap(e.deferred)]); cap(e.deferred) > 8 {
+		e.deferred = nil
+	}
+	e.deferred, e.deferredAnyway = e.deferred[:0], nil
 }
 
 // A Call runs commands, one at a time, on Tx, and writes their replies to Out.

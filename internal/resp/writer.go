@@ -75,8 +75,10 @@ func (w *Writer) Bulk(s string) { bulk(w, s) }
 // Bytes is Bulk for a slice.
 func (w *Writer) Bytes(b []byte) { bulk(w, b) }
 
+// framing is more than a bulk string adds to its bytes.
+const framing = 16
+
 func bulk[T string | []byte](w *Writer, s T) {
-	const framing = 24
 	if need := len(s) + framing; need > cap(w.Buf)-len(w.Buf) {
 		w.Buf = slices.Grow(w.Buf, max(need, len(w.Buf))) // append would copy a long reply many times
 	}
@@ -90,6 +92,19 @@ func (w *Writer) Bulks(values ...string) {
 	for _, s := range values {
 		w.Bulk(s)
 	}
+}
+
+// Encode returns bulk strings back to back, for an array that goes to many clients.
+func Encode(values ...string) []byte {
+	size := 0
+	for _, s := range values {
+		size += len(s) + framing
+	}
+	w := Writer{Buf: make([]byte, 0, size)}
+	for _, s := range values {
+		w.Bulk(s)
+	}
+	return w.Buf
 }
 
 // Text writes a string that is meant to be shown as it is.

@@ -8,6 +8,7 @@ import (
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/internal/command"
 	"github.com/fastrq/fastrq-embedded/internal/glob"
+	"github.com/fastrq/fastrq-embedded/internal/resp"
 )
 
 // An audience is the subscribers of each channel, or of each pattern.
@@ -129,15 +130,10 @@ func (h *Host) deliver(c *command.Call, sessions map[*Session]struct{}, message 
 	if len(sessions) == 0 {
 		return 0
 	}
-	message = keep(message)
+	n, encoded := len(message), resp.Encode(message...)
 	c.Defer(func(t engine.Ticket) {
 		for s := range sessions {
-			s.push(t, func() {
-				s.out.Push(len(message))
-				for _, part := range message {
-					s.out.Bulk(part)
-				}
-			})
+			s.push(t, n, encoded)
 		}
 	})
 	return len(sessions)

@@ -139,8 +139,9 @@ func (s *Session) forget() {
 	s.stopTracking()
 }
 
-// push sends a message that write puts in s.out, between two replies.
-func (s *Session) push(t engine.Ticket, write func()) {
+// push sends a message between two replies. Its n parts are encoded already, in a form
+// that both protocols share.
+func (s *Session) push(t engine.Ticket, n int, parts []byte) {
 	switch s.unreadMessages = min(s.unreadMessages, s.link.Unread()); {
 	case s.closing:
 	case s.unreadMessages > MaxUnreadMessages:
@@ -150,7 +151,8 @@ func (s *Session) push(t engine.Ticket, write func()) {
 		s.link.Abort()
 	default:
 		start := len(s.out.Buf)
-		write()
+		s.out.Push(n)
+		s.out.Buf = append(s.out.Buf, parts...)
 		s.unreadMessages += len(s.out.Buf) - start
 		s.link.Send(&s.out, t)
 		s.link.Flush()

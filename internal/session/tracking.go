@@ -5,6 +5,7 @@ import (
 
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/internal/command"
+	"github.com/fastrq/fastrq-embedded/internal/resp"
 )
 
 // A trackingMode says which reads a client wants to be told are out of date.
@@ -81,13 +82,12 @@ func (h *Host) untrack(r *readers) {
 }
 
 func (r *readers) invalidate(t engine.Ticket) {
+	var message resp.Writer
+	message.Bulk("invalidate")
+	message.Bulks(r.key.name)
 	for s := range r.sessions {
 		if delete(s.cached, r); s.out.RESP3 {
-			s.push(t, func() {
-				s.out.Push(2)
-				s.out.Bulk("invalidate")
-				s.out.Bulks(r.key.name)
-			})
+			s.push(t, 2, message.Buf)
 		}
 	}
 }

@@ -24,9 +24,10 @@ type Polled[T any] struct {
 	owner  T
 
 	// These change under the poller's lock.
-	polled, interrupted, closed bool
-	watched                     uint32        // the events that epoll reports
-	room                        chan struct{} // closed for a write that waits
+	polled, closed bool
+	interrupted    atomic.Bool   // may be read without the lock
+	watched        uint32        // the events that epoll reports
+	room           chan struct{} // closed for a write that waits
 
 	readableIn uint64 // a round of the poller
 	aborted    atomic.Bool
@@ -108,7 +109,11 @@ func (s *Polled[T]) SetDeadline(t time.Time) {
 }
 
 // Interrupt is part of Socket, but only between Add and Remove.
-func (s *Polled[T]) Interrupt() { s.unlessClosed(func() { s.poller.interrupt(s) }) }
+func (s *Polled[T]) Interrupt() {
+	if !s.interrupted.Load() {
+		s.unlessClosed(func() { s.poller.interrupt(s) })
+	}
+}
 
 // Gone is part of Socket. It must not be called after Close.
 func (s *Polled[T]) Gone() bool { return s.aborted.Load() || hungUp(uintptr(s.fd)) }

@@ -109,8 +109,8 @@ func (p *Poller[T]) Remove(s *Polled[T]) {
 
 // interrupt needs the lock.
 func (p *Poller[T]) interrupt(s *Polled[T]) {
-	if s.polled && !s.interrupted {
-		s.interrupted, p.interrupted = true, append(p.interrupted, s)
+	if s.polled && !s.interrupted.Swap(true) {
+		p.interrupted = append(p.interrupted, s)
 		p.ring()
 	}
 }
@@ -186,7 +186,7 @@ func (p *Poller[T]) collect(ready []T, events []unix.EpollEvent) []T {
 		}
 	}
 	for _, s := range p.interrupted {
-		if s.interrupted = false; s.polled && s.readableIn != p.round {
+		if s.interrupted.Store(false); s.polled && s.readableIn != p.round {
 			ready = append(ready, s.owner)
 		}
 	}
