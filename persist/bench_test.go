@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -150,49 +149,5 @@ func BenchmarkBandwidth(b *testing.B) {
 				}, appendAndSync(b, data, c.each, ops))
 			})
 		}
-	}
-}
-
-const million = 1_000_000
-
-// BenchmarkPriority times a push and a pop on a priority queue of a million. The
-// popped value goes back in at a random place.
-func BenchmarkPriority(b *testing.B) {
-	ctx, q := context.Background(), queue.NewPriority(engine.New(), "jobs")
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range million {
-		if _, err := q.Push(ctx, queue.Item{Value: fmt.Sprintf("%064d", i), Score: random.Float64()}); err != nil {
-			b.Fatal(err)
-		}
-	}
-	for b.Loop() {
-		item, err := q.Pop(ctx)
-		if err == nil {
-			item.Score += random.Float64()
-			_, err = q.Push(ctx, item)
-		}
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
-}
-
-// BenchmarkFootprint reports the heap that a queue of a million 64-byte elements takes.
-func BenchmarkFootprint(b *testing.B) {
-	heap := func() float64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return float64(stats.HeapAlloc)
-	}
-	for b.Loop() {
-		before, q := heap(), queue.New(engine.New(), "jobs")
-		for range million {
-			if _, err := q.Push(context.Background(), payloads[0][:64]); err != nil {
-				b.Fatal(err)
-			}
-		}
-		b.ReportMetric((heap()-before)/million, "B/element")
-		runtime.KeepAlive(q)
 	}
 }

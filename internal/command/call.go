@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -118,7 +119,7 @@ func (e *Env) Tentatively(fn func() error) error {
 	before := len(e.deferred)
 	err := fn()
 	if err != nil {
-		e.deferred = e.deferred[:before]
+		e.deferred = slices.Delete(e.deferred, before, len(e.deferred))
 	}
 	return err
 }
