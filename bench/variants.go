@@ -46,7 +46,6 @@ var variantWorkloads = []workload{
 	variant(sortedSet, plenty, send("ZMSCORE $key $old $old $old", arrayOf(3))),
 	variant(sortedSet, plenty, send("ZREVRANK $key $old", integer)),
 	variant(sortedSet, plenty, send("ZRANDMEMBER $key 10", some)),
-	// This server returns at least a sixteenth of the set, so a smaller count is unequal work.
 	variant(sortedSet, plenty, send("ZSCAN $key 0", arrayOf(2))),
 	variant(sortedSet, plenty, send("ZREVRANGE $key $from $to", some)),
 	variant(sortedSet, plenty, send("ZRANGEBYSCORE $key $from $to", some)),

@@ -1,5 +1,5 @@
-// Package engine holds lists and sorted sets, and runs every operation on them
-// through a single writer.
+// Package engine holds lists, sorted sets, strings, hashes and sets, and runs every
+// operation on them through a single writer.
 //
 // [New] makes an engine in memory, and package persist opens one on disk. Most
 // programs then only pass the [DB] to the handles of package queue. [DB.Update]
