@@ -232,3 +232,21 @@ func FuzzReadRecords(f *testing.F) {
 		}
 	})
 }
+
+// Tables pile up while Pebble cannot compact them, as on a full disk.
+func TestOpensWhileCompactionsFail(t *testing.T) {
+	t.Parallel()
+	const lives = 20
+	fs := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpCreate && isTable(op.Path) {
+			return syscall.ENOSPC
+		}
+		return nil
+	}))
+	for i := range lives {
+		db := mustOpen(t, "db", on(fs))
+		fill(t, db, "q", i, i+1, 10)
+		check(t, db.Close())
+	}
+	requireDrain(t, mustOpen(t, "db", on(fs)), "q", 0, lives, 10)
+}

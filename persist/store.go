@@ -127,6 +127,8 @@ func (s *store) openPebble(mustExist bool) (err error) {
 		CacheSize:           4 << 20,
 		MaxManifestFileSize: 4 << 20, // Open reads it all
 		Logger:              silentLogger{},
+		// The Flush below would wait for compactions, which on a full disk never end.
+		L0StopWritesThreshold: math.MaxInt32,
 		EventListener: &pebble.EventListener{
 			// The default ends the process. Readers get the error in any case.
 			DataCorruption:   func(pebble.DataCorruptionInfo) {},
