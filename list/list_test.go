@@ -194,3 +194,15 @@ func TestIndexOutOfRangePanics(t *testing.T) {
 		})
 	}
 }
+
+func TestLargeElementsReuseBuffersIntact(t *testing.T) {
+	var l list.List
+	for i := range 200 {
+		large := strings.Repeat(string(rune('a'+i%26)), 200_000-i%7*5000)
+		l.Push(list.End(i%2), large)
+		l.Push(list.End(i%2), "small")
+		if l.Pop(list.End(1-i%2)) != large || l.Pop(list.Front) != "small" || l.Len() != 0 {
+			t.Fatalf("round %d returned something else", i)
+		}
+	}
+}
