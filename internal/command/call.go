@@ -10,6 +10,7 @@ import (
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/internal/number"
 	"github.com/fastrq/fastrq-embedded/internal/resp"
+	"github.com/fastrq/fastrq-embedded/internal/scratch"
 	"github.com/fastrq/fastrq-embedded/queue"
 )
 
@@ -37,13 +38,11 @@ func (e *Env) EndStep(t engine.Ticket) {
 	if len(e.deferred)+len(e.deferredAnyway) == 0 {
 		return
 	}
-	for _, fn := range append(e.deferred, e.deferredAnyway...) {
+	e.deferred = append(e.deferred, e.deferredAnyway...)
+	for _, fn := range e.deferred {
 		fn(t)
 	}
-	if clear(e.deferred[:cap(e.deferred)]); cap(e.deferred) > 8 {
-		e.deferred = nil
-	}
-	e.deferred, e.deferredAnyway = e.deferred[:0], nil
+	e.deferred, e.deferredAnyway = scratch.Emptied(e.deferred, 8), nil
 }
 
 // A Call runs commands, one at a time, on Tx, and writes their replies to Out.

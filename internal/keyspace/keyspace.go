@@ -17,6 +17,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/fastrq/fastrq-embedded/internal/scratch"
 )
 
 // Databases is the number of separate namespaces, which Redis's SELECT picks from.
@@ -259,13 +261,7 @@ func (ks *Keyspace) sweep() {
 }
 
 // emptied returns s with no elements, keeping its array unless that is large.
-func emptied[T any](s []T) []T {
-	if cap(s) > 1024 {
-		return nil
-	}
-	clear(s)
-	return s[:0]
-}
+func emptied[T any](s []T) []T { return scratch.Emptied(s, 1024) }
 
 // withoutLast returns s less its last element, in a smaller array once most of the
 // array is unused.

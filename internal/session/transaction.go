@@ -6,6 +6,7 @@ import (
 
 	"github.com/fastrq/fastrq-embedded/engine"
 	"github.com/fastrq/fastrq-embedded/internal/command"
+	"github.com/fastrq/fastrq-embedded/internal/scratch"
 	"github.com/fastrq/fastrq-embedded/queue"
 )
 
@@ -77,7 +78,7 @@ func (s *Session) exec(c *command.Call) error {
 	}
 	queued, doomed, outdated := s.queued, s.doomed, s.outdated()
 	s.queued = nil
-	defer func() { s.queued, s.host.queuedCall = emptied(queued), command.Call{} }()
+	defer func() { s.queued, s.host.queuedCall = scratch.Emptied(queued, reused), command.Call{} }()
 	switch s.discard(); {
 	case doomed:
 		return command.Error("EXECABORT Transaction discarded because of previous errors.")
@@ -131,14 +132,6 @@ func (s *Session) discard() {
 
 // reused is the most commands or watches whose room is kept for the next transaction.
 const reused = 8
-
-func emptied(queued []queuedCommand) []queuedCommand {
-	if cap(queued) > reused {
-		return nil
-	}
-	clear(queued)
-	return queued[:0]
-}
 
 func (s *Session) watch(c *command.Call) error {
 	switch {
